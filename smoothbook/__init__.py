@@ -1,17 +1,6 @@
 """Learning decision trees from smoothed product distributions."""
 
-from smoothbook._checks import TooLargeError
-from smoothbook._distributions import ProductDistribution, cube
-from smoothbook._targets import (
-    Target,
-    addressing,
-    dnf,
-    flip_labels,
-    majority,
-    parity,
-    random_dnf,
-    xor,
-)
+from smoothbook._support import TooLargeError
 from smoothbook.boosting import (
     AdaBoost,
     BoostingTree,
@@ -41,6 +30,18 @@ from smoothbook.rivals import (
     tree_rank,
 )
 from smoothbook.streams import Stream
+from smoothbook.targets import (
+    ProductDistribution,
+    Target,
+    addressing,
+    cube,
+    dnf,
+    flip_labels,
+    majority,
+    parity,
+    random_dnf,
+    xor,
+)
 from smoothbook.trees import DecisionTree, TopDownTreeClassifier, TopDownTreeRegressor
 
 __all__ = [

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import gammaincc, xlog1py
 
-from smoothbook._checks import check_integer, check_real
+from smoothbook._support import check_integer, check_real
 
 __all__ = [
     "SampleSize",

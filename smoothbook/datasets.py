@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from smoothbook._checks import Seed, check_choice, check_integer, make_rng
+from smoothbook._support import Seed, check_choice, check_integer, make_rng
 
 __all__ = ["load_antibody", "long_servedio", "monk", "tic_tac_toe"]
 

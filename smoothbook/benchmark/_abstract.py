@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smoothbook._checks import check_integer
-from smoothbook._distributions import ProductDistribution
-from smoothbook._targets import parity
+from smoothbook._support import check_integer
 from smoothbook.fourier import AlgorithmL, error, spectrum
 from smoothbook.streams import Stream
+from smoothbook.targets import ProductDistribution, parity
 
 N_BITS, PARITY_BITS, C = 32, 3, 0.02
 SEEDS, LOG2_M = 10, 33

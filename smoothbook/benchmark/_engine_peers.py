@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from smoothbook._distributions import ProductDistribution
-from smoothbook._jit import kernel
-from smoothbook._threads import spans
-from smoothbook.bits._popcount import popcount
-from smoothbook.fourier._polynomial import BitSet
+from smoothbook._support import kernel, spans
+from smoothbook.bits import popcount
+from smoothbook.fourier import BitSet
+from smoothbook.targets import ProductDistribution
 
 _ROWS_PER_BLOCK = 2048
 LIMIT_WORDS, LIMIT_MASKS = 2048, 8

@@ -6,8 +6,7 @@ from itertools import combinations, islice
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
-from smoothbook._distributions import ProductDistribution
-from smoothbook._threads import spans
+from smoothbook._support import spans
 from smoothbook.benchmark._engine_peers import (
     LIMIT_MASKS,
     LIMIT_WORDS,
@@ -15,10 +14,10 @@ from smoothbook.benchmark._engine_peers import (
     popcount_limit,
 )
 from smoothbook.benchmark._timing import Comparison, best_seconds, peak_megabytes
-from smoothbook.bits._counting import PackedSample, count_parities
-from smoothbook.bits._packing import WORD, pack_signs
-from smoothbook.fourier._algorithm_l import AlgorithmL
-from smoothbook.trees._boolean import DecisionTree
+from smoothbook.bits import WORD, PackedSample, count_parities, pack_signs
+from smoothbook.fourier import AlgorithmL
+from smoothbook.targets import ProductDistribution
+from smoothbook.trees import DecisionTree
 
 _N_SETS = 512
 _BLAS_ROWS = 2**15

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from smoothbook._targets import Target, addressing, majority, parity, random_dnf, xor
-from smoothbook.trees._boolean import DecisionTree
+from smoothbook.targets import Target, addressing, majority, parity, random_dnf, xor
+from smoothbook.trees import DecisionTree
 
 Family: TypeAlias = Callable[[int, Any, np.random.Generator], Callable[[np.ndarray], Any]]
 _DNF_WIDTH = 4

@@ -16,8 +16,8 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from smoothbook._distributions import ProductDistribution
-from smoothbook.trees._boolean import DecisionTree
+from smoothbook.targets import ProductDistribution
+from smoothbook.trees import DecisionTree
 
 
 def fingerprint(thing: Any) -> str:

@@ -9,13 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from smoothbook._checks import check_integer
-from smoothbook._distributions import ProductDistribution
-from smoothbook._progress import progress_bar
-from smoothbook._targets import addressing, flip_labels, parity, xor
+from smoothbook._support import check_integer, progress_bar
 from smoothbook.benchmark._timing import peak_megabytes
 from smoothbook.interactions import InteractionClassifier, InteractionRegressor
-from smoothbook.trees._boolean import DecisionTree
+from smoothbook.targets import ProductDistribution, addressing, flip_labels, parity, xor
+from smoothbook.trees import DecisionTree
 
 NOISE = 0.1
 _TEST_EXAMPLES = 10_000

@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from smoothbook._storage import FilePath, write_atomically
+from smoothbook._support import FilePath, write_atomically
 
 VERSION = 1
 _FORMAT = "# format: smoothbook.sweep "

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
 
-from smoothbook._checks import TooLargeError, check_integer
+from smoothbook._support import TooLargeError, check_integer
 
 # Rows × products, by degree. Pairs take one matrix product, which is much the cheaper per cell.
 _MOST_CELLS = {1: 6e9, 2: 6e9, 3: 1e9}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from smoothbook._checks import check_choice
+from smoothbook._support import check_choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

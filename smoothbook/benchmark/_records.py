@@ -10,8 +10,7 @@ import joblib
 import pandas as pd
 from llvmlite.binding import get_host_cpu_name
 
-from smoothbook._checks import check_choice
-from smoothbook._storage import FilePath, write_atomically
+from smoothbook._support import FilePath, check_choice, write_atomically
 
 FORMAT = "smoothbook.results 1"
 _PACKAGES = (

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from smoothbook._checks import check_integer
-from smoothbook._progress import progress_bar
-from smoothbook._targets import flip_labels
+from smoothbook._support import check_integer, progress_bar
 from smoothbook.benchmark._engine_speed import tree_examples
 from smoothbook.benchmark._timing import best_seconds, longest_wait, peak_megabytes
 from smoothbook.boosting import AdaBoost
 from smoothbook.fourier import AlgorithmL
 from smoothbook.interactions import InteractionClassifier
+from smoothbook.targets import flip_labels
 from smoothbook.trees import TopDownTreeClassifier
 
 LEARNERS: dict[str, Callable[[], Any]] = {

@@ -14,7 +14,7 @@ import smoothbook as sb
 from smoothbook.benchmark._entrants import combinations, lightgbm_model
 from smoothbook.benchmark._monomial_lasso import MonomialLasso
 from smoothbook.benchmark._tuning import Tuned
-from smoothbook.interactions._terms import degrees
+from smoothbook.interactions import degrees
 
 Sized = Iterator[tuple[str, Any]]
 _TESTS = (4, 16, 64)

@@ -11,9 +11,7 @@ import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed  # These hand on the warning filters.
 from threadpoolctl import threadpool_limits
 
-from smoothbook._checks import check_integer, check_real
-from smoothbook._progress import progress_bar
-from smoothbook._storage import FilePath
+from smoothbook._support import FilePath, check_integer, check_real, progress_bar
 from smoothbook.benchmark._journal import RESERVED_COLUMNS, Journal
 from smoothbook.benchmark._tasks import Task
 from smoothbook.benchmark._trials import Measure, Trial, list_trials, run_trial

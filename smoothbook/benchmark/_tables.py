@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from smoothbook._checks import check_integer
+from smoothbook._support import check_integer
 from smoothbook.benchmark._folder import read_folder
 from smoothbook.benchmark._heats import Heat, add_heat_arguments, run_heats
 from smoothbook.benchmark._sized import SIZED, count_tests

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from smoothbook._checks import check_choice, check_integer, check_real
-from smoothbook._distributions import ProductDistribution, check_distribution
-from smoothbook._table import as_table
-from smoothbook._targets import flip_labels
+from smoothbook._support import check_choice, check_integer, check_real
 from smoothbook.benchmark._families import FAMILIES, Family
+from smoothbook.tables import as_table
+from smoothbook.targets import ProductDistribution, check_distribution, flip_labels
 
 _MOST_NUMBERED_CLASSES = 20
 

@@ -7,9 +7,8 @@ from importlib.util import find_spec
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from smoothbook._distributions import ProductDistribution
-from smoothbook._targets import flip_labels, majority
 from smoothbook.benchmark._timing import Comparison, best_seconds, peak_megabytes
+from smoothbook.targets import ProductDistribution, flip_labels, majority
 from smoothbook.trees import TopDownTreeClassifier
 
 _N_LEAVES = 256

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from smoothbook.benchmark._fingerprint import fingerprint
 from smoothbook.benchmark._tasks import Split, Task
-from smoothbook.fourier._search import SearchFailedError
+from smoothbook.fourier import SearchFailedError
 
 Measure: TypeAlias = Callable[[Any, Split], float]
 _LONGEST_MESSAGE = 500

@@ -11,8 +11,8 @@ from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import KFold
 
-from smoothbook._checks import TooLargeError
-from smoothbook.fourier._search import SearchFailedError
+from smoothbook._support import TooLargeError
+from smoothbook.fourier import SearchFailedError
 
 N_FOLDS = 5
 # Starting a fit costs about as much as this many rows.

@@ -7,8 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from smoothbook._jit import kernel, kernel_input
-from smoothbook._threads import map_threads, spans
+from smoothbook._support import kernel, kernel_input, map_threads, spans
 from smoothbook.bits._popcount import popcount
 
 # Four products and two columns of this many words fit in the first-level cache together.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from smoothbook._checks import check_integer
+from smoothbook._support import check_integer
 from smoothbook.bits._packing import unpack_signs, word_count
 from smoothbook.bits._reading import read_chosen_bits
 

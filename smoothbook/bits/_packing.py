@@ -6,8 +6,7 @@ word j // 64, and the unused bits of the last word are 0.
 
 import numpy as np
 
-from smoothbook._jit import kernel, kernel_input
-from smoothbook._threads import spans
+from smoothbook._support import kernel, kernel_input, spans
 
 WORD = 64
 SAW_ZERO, SAW_MINUS_ONE, SAW_OTHER = 1, 2, 4

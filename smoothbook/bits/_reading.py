@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from smoothbook._table import as_table, column_names
-from smoothbook._threads import map_threads
+from smoothbook._support import map_threads
 from smoothbook.bits._packing import (
     SAW_MINUS_ONE,
     SAW_OTHER,
@@ -16,6 +15,7 @@ from smoothbook.bits._packing import (
     row_blocks,
     word_count,
 )
+from smoothbook.tables import as_table, column_names
 
 _NOT_A_BIT = 2
 _WAY_OUT = "Bits are ±1, 0/1 or bool; smoothbook.BitEncoder turns any other table into bits."

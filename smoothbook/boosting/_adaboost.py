@@ -12,9 +12,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._checks import Seed, check_integer, check_real, make_rng
-from smoothbook._progress import progress_bar
-from smoothbook._refitting import all_or_nothing
+from smoothbook._support import (
+    Seed,
+    all_or_nothing,
+    check_integer,
+    check_real,
+    make_rng,
+    progress_bar,
+)
 from smoothbook.boosting._rows import Rows, read_known_classes, read_rows, read_training_set
 from smoothbook.boosting._stumps import StumpClassifier
 from smoothbook.boosting._weak_learning import (

@@ -7,9 +7,14 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from smoothbook._checks import Seed, check_choice, check_integer, make_rng
-from smoothbook._progress import progress_bar
-from smoothbook._refitting import all_or_nothing
+from smoothbook._support import (
+    Seed,
+    all_or_nothing,
+    check_choice,
+    check_integer,
+    make_rng,
+    progress_bar,
+)
 from smoothbook.boosting._column_test import ColumnTest, assemble
 from smoothbook.boosting._rows import TrainingSet, read_rows, read_training_set
 from smoothbook.boosting._stumps import StumpClassifier
@@ -22,11 +27,7 @@ from smoothbook.boosting._weak_learning import (
     route_by_learners,
     weighted_trainer,
 )
-from smoothbook.trees._criteria import CLASS_CRITERIA, Labels, unit_of
-from smoothbook.trees._growth import grow
-from smoothbook.trees._nodes import LEAF
-from smoothbook.trees._presort import presort
-from smoothbook.trees._table_diagram import TableDiagram
+from smoothbook.trees import CLASS_CRITERIA, LEAF, Labels, TableDiagram, grow, presort, unit_of
 
 
 class _Offer(NamedTuple):

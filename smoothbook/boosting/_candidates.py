@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smoothbook._table import Columns
 from smoothbook.boosting._column_test import ColumnTest
 from smoothbook.boosting._evidence import Evidence
-from smoothbook.trees._growth import grow
-from smoothbook.trees._nodes import Nodes
-from smoothbook.trees._presort import Presorted, presort
+from smoothbook.tables import Columns
+from smoothbook.trees import Nodes, Presorted, grow, presort
 
 # Neighbouring thresholds split the rows alike, so many of them count as about this many tries.
 _INDEPENDENT_THRESHOLDS = 10

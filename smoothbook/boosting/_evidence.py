@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy.special import chdtri, rel_entr
 
-from smoothbook.trees._criteria import ENTROPY, Labels, unit_of
+from smoothbook.trees import ENTROPY, Labels, unit_of
 
 # Sums of squares cannot resolve a variance below this share of the squared mean.
 _RESOLUTION = 1e-14

@@ -9,10 +9,16 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
-from smoothbook._checks import Seed, check_choice, check_integer, check_real, make_rng
-from smoothbook._jit import kernel_input
-from smoothbook._progress import progress_bar
-from smoothbook._refitting import all_or_nothing
+from smoothbook._support import (
+    Seed,
+    all_or_nothing,
+    check_choice,
+    check_integer,
+    check_real,
+    kernel_input,
+    make_rng,
+    progress_bar,
+)
 from smoothbook.boosting._candidates import CandidateSearch
 from smoothbook.boosting._evidence import ClassEvidence, Evidence, MeanEvidence
 from smoothbook.boosting._layers import grow_graph
@@ -25,7 +31,7 @@ from smoothbook.boosting._weak_learning import (
     output_columns,
     route_by_learners,
 )
-from smoothbook.trees._table_diagram import TableDiagram
+from smoothbook.trees import TableDiagram
 
 _SMALLEST_PLAUSIBLE_COUNT = 0.1
 _MOST_EXAMPLES = 2.0**53

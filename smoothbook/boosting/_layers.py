@@ -9,7 +9,7 @@ from smoothbook.boosting._column_test import ColumnTest, assemble
 from smoothbook.boosting._evidence import Evidence
 from smoothbook.boosting._merging import merge_groups
 from smoothbook.boosting._splitting import Splitter
-from smoothbook.trees._nodes import LEAF, Nodes
+from smoothbook.trees import LEAF, Nodes
 
 # A layer that does not pay for itself may open the way to some that do.
 _PATIENCE = 5

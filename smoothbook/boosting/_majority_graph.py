@@ -5,11 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from smoothbook._checks import TooLargeError
-from smoothbook._targets import Majority, majority
-from smoothbook.bits._function import PackedColumns
-from smoothbook.trees._diagram import Diagram
-from smoothbook.trees._nodes import LEAF, Nodes
+from smoothbook._support import TooLargeError
+from smoothbook.bits import PackedColumns
+from smoothbook.targets import Majority, majority
+from smoothbook.trees import LEAF, Diagram, Nodes
 
 _MOST_BITS = 1023
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from smoothbook._labels import read_classes, read_target, read_weights
-from smoothbook._table import Columns, check_columns
+from smoothbook.tables import Columns, check_columns, read_classes, read_target, read_weights
 
 
 @dataclass(frozen=True)

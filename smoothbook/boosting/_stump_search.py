@@ -5,13 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from smoothbook._jit import kernel, kernel_input
-from smoothbook._threads import spans
+from smoothbook._support import kernel, kernel_input, spans
 from smoothbook.boosting._rows import TrainingSet
-from smoothbook.trees._criteria import ERROR_RATE, Labels
-from smoothbook.trees._growth import grow
-from smoothbook.trees._nodes import Nodes
-from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, presort
+from smoothbook.trees import (
+    ERROR_RATE,
+    MISSING_RANK,
+    RANK_SHIFT,
+    ROW_MASK,
+    Labels,
+    Nodes,
+    grow,
+    presort,
+)
 
 _CELLS_PER_CALL = 2**26
 # Weights are screened as integers, whose sums are exact and take one cycle each.

@@ -8,17 +8,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._labels import read_two_classes, read_weights
-from smoothbook._refitting import all_or_nothing
-from smoothbook._table import check_columns
-from smoothbook._threads import spans
-from smoothbook.bits._packing import unpack_signs
-from smoothbook.bits._reading import read_bits
+from smoothbook._support import all_or_nothing, spans
+from smoothbook.bits import read_bits, unpack_signs
 from smoothbook.boosting._column_test import ColumnTest
 from smoothbook.boosting._rows import TrainingSet, read_rows, read_training_set
 from smoothbook.boosting._stump_search import StumpSearch
-from smoothbook.trees._criteria import unit_of
-from smoothbook.trees._table_diagram import TableDiagram
+from smoothbook.tables import check_columns, read_two_classes, read_weights
+from smoothbook.trees import TableDiagram, unit_of
 
 _CELLS_PER_PRODUCT = 2**20
 _TIE = 1e-12

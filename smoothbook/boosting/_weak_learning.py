@@ -9,11 +9,11 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from smoothbook._table import Columns
 from smoothbook.boosting._column_test import ColumnTest
 from smoothbook.boosting._rows import Rows, TrainingSet
 from smoothbook.boosting._stumps import StumpClassifier
-from smoothbook.trees._nodes import LEAF, Nodes
+from smoothbook.tables import Columns
+from smoothbook.trees import LEAF, Nodes
 
 
 def check_weak_learner(learner: Any, booster: Any) -> Any:

@@ -6,14 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._checks import TooLargeError, check_integer
-from smoothbook._distributions import ProductDistribution, check_covers, check_distribution
-from smoothbook._jit import kernel
-from smoothbook._threads import spans
-from smoothbook.bits._function import check_bits
-from smoothbook.fourier._spectrum import tabulate
-from smoothbook.trees._boolean import DecisionTree
-from smoothbook.trees._boolean_shapes import Builder
+from smoothbook._support import TooLargeError, check_integer, kernel, spans
+from smoothbook.bits import check_bits
+from smoothbook.fourier import tabulate
+from smoothbook.targets import ProductDistribution, check_covers, check_distribution
+from smoothbook.trees import Builder, DecisionTree
 
 MAX_TABLE_CELLS = 2**26
 MAX_STEPS = 10**10

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smoothbook._checks import Seed, check_integer, check_real, make_rng
-from smoothbook._distributions import ProductDistribution, check_distribution
-from smoothbook._table import as_table
-from smoothbook.bits._packing import row_blocks, unpack_signs
-from smoothbook.bits._reading import read_bits
+from smoothbook._support import Seed, check_integer, check_real, make_rng
+from smoothbook.bits import read_bits, row_blocks, unpack_signs
+from smoothbook.tables import as_table
+from smoothbook.targets import ProductDistribution, check_distribution
 
 
 class BitFlips:

@@ -8,12 +8,11 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 
-from smoothbook._checks import TooLargeError
-from smoothbook._distributions import ProductDistribution
-from smoothbook.bits._packing import row_blocks
-from smoothbook.fourier._algorithm_l import _FALSE_ALARM
-from smoothbook.fourier._polynomial import BitSet
-from smoothbook.rivals._rows import group_rows
+from smoothbook._support import TooLargeError
+from smoothbook.bits import row_blocks
+from smoothbook.fourier import FALSE_ALARM, BitSet
+from smoothbook.rivals import group_rows
+from smoothbook.targets import ProductDistribution
 
 # From labels and the polynomial's values to each row's loss, and its residual: minus the slope.
 Loss: TypeAlias = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -81,7 +80,7 @@ class Design:
         variances = sum(self.features[:, rows] ** 2 @ second[rows] for rows in blocks) / m
         scores = np.zeros_like(sizes)
         np.divide(sizes**2, variances, out=scores, where=usable & (sizes > tolerance))
-        parents, bits = np.nonzero(scores > 2 * math.log(2 * scores.size / _FALSE_ALARM))
+        parents, bits = np.nonzero(scores > 2 * math.log(2 * scores.size / FALSE_ALARM))
         order = np.argsort(-scores[parents, bits], kind="stable")
         found = (
             tuple(sorted({*self.sets[parent], bit}))

@@ -7,17 +7,19 @@ from abc import abstractmethod
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from smoothbook._checks import check_integer, check_real
-from smoothbook._distributions import ProductDistribution
-from smoothbook._progress import progress_bar
-from smoothbook.bits._counting import Examples, PackedSample
-from smoothbook.bits._packing import unpack_signs
+from smoothbook._support import check_integer, check_real, progress_bar
+from smoothbook.bits import Examples, PackedSample, unpack_signs
 from smoothbook.extensions._fitting import Design
-from smoothbook.fourier._algorithm_l import AlgorithmL
-from smoothbook.fourier._classifier import PolynomialClassifier
-from smoothbook.fourier._estimates import CoefficientEstimator, subsets
-from smoothbook.fourier._polynomial import BitSet
-from smoothbook.fourier._search import SearchFailedError, climb
+from smoothbook.fourier import (
+    AlgorithmL,
+    BitSet,
+    CoefficientEstimator,
+    PolynomialClassifier,
+    SearchFailedError,
+    climb,
+    subsets,
+)
+from smoothbook.targets import ProductDistribution
 
 # The absolute error is rounded into a parabola within this distance of zero, to give it a slope.
 _CORNER = 0.25

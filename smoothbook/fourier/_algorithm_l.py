@@ -7,16 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from smoothbook._checks import check_choice, check_integer, check_real
-from smoothbook._distributions import ProductDistribution
-from smoothbook.bits._counting import Examples
+from smoothbook._support import check_choice, check_integer, check_real
+from smoothbook.bits import Examples
 from smoothbook.fourier._classifier import PolynomialClassifier
 from smoothbook.fourier._estimates import CoefficientEstimator
 from smoothbook.fourier._polynomial import BitSet
 from smoothbook.fourier._search import climb
+from smoothbook.targets import ProductDistribution
 
 # threshold="noise" aims for this chance that a round keeps any set whose coefficient is zero.
-_FALSE_ALARM = 0.05
+FALSE_ALARM = 0.05
 
 
 class AlgorithmL(PolynomialClassifier):
@@ -109,7 +109,7 @@ class AlgorithmL(PolynomialClassifier):
             return lambda n_tests: fixed
         if check_choice("threshold", self.threshold, ("paper", "noise")) == "paper":
             return lambda n_tests: m ** (-1 / 3)
-        return lambda n_tests: math.sqrt(2 * math.log(2 * n_tests / _FALSE_ALARM) / m)
+        return lambda n_tests: math.sqrt(2 * math.log(2 * n_tests / FALSE_ALARM) / m)
 
     def _depth(self, m: int, distribution: ProductDistribution) -> int:
         if self.max_degree is None:

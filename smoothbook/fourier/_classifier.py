@@ -9,21 +9,17 @@ from scipy.special import rel_entr
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from smoothbook._distributions import (
+from smoothbook._support import all_or_nothing
+from smoothbook.bits import Examples, PackedSample, pack_signs, read_bits, sum_bits
+from smoothbook.fourier._polynomial import BitSet, Polynomial
+from smoothbook.streams import Opened, Stream, refuse_bare_chunks
+from smoothbook.tables import Columns, as_table, check_columns, read_two_classes
+from smoothbook.targets import (
     ProductDistribution,
     check_distribution,
     check_width,
     from_sums,
 )
-from smoothbook._labels import read_two_classes
-from smoothbook._refitting import all_or_nothing
-from smoothbook._table import Columns, as_table, check_columns
-from smoothbook.bits._counting import Examples, PackedSample, sum_bits
-from smoothbook.bits._packing import pack_signs
-from smoothbook.bits._reading import read_bits
-from smoothbook.fourier._polynomial import BitSet, Polynomial
-from smoothbook.streams._passes import Opened
-from smoothbook.streams._stream import Stream, refuse_bare_chunks
 
 # A supplied distribution is refused only if it gives the sample's means less chance than this.
 _IMPLAUSIBLE = 1e-12

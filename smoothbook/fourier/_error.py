@@ -10,16 +10,13 @@ import pandas as pd
 from scipy.stats import binomtest
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._checks import Seed, check_choice, check_integer, make_rng
-from smoothbook._distributions import ProductDistribution, check_covers, check_distribution
-from smoothbook.bits._function import BooleanFunction
-from smoothbook.bits._packing import row_blocks
+from smoothbook._support import Seed, check_choice, check_integer, make_rng
+from smoothbook.bits import BooleanFunction, row_blocks
 from smoothbook.fourier._classifier import PolynomialClassifier, settle_zeros
 from smoothbook.fourier._polynomial import Polynomial
 from smoothbook.fourier._spectrum import call_on_rows, tabulate
-from smoothbook.trees._boolean import DecisionTree
-from smoothbook.trees._boolean_shapes import walk
-from smoothbook.trees._nodes import LEAF
+from smoothbook.targets import ProductDistribution, check_covers, check_distribution
+from smoothbook.trees import LEAF, DecisionTree, walk
 
 _MOST_EXACT_BITS = 18
 

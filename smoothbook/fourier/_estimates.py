@@ -5,13 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from smoothbook._checks import TooLargeError
-from smoothbook._distributions import ProductDistribution
-from smoothbook._jit import kernel
-from smoothbook._threads import spans
-from smoothbook.bits._counting import Examples, PackedSample, count_parities
-from smoothbook.bits._packing import WORD, unpack_signs
+from smoothbook._support import TooLargeError, kernel, spans
+from smoothbook.bits import WORD, Examples, PackedSample, count_parities, unpack_signs
 from smoothbook.fourier._polynomial import BitSet
+from smoothbook.targets import ProductDistribution
 
 MAX_STORED_COUNTS = 2**28
 _MOST_SUBSETS = 2**12
@@ -45,7 +42,7 @@ class CoefficientEstimator:
         sums = np.empty((len(sets), n + 1))
         for row, S in zip(sums, sets, strict=True):
             table = np.array([self._counts[T] for T in subsets(S)])
-            _weigh_cells(table, np.array(S, np.int64), self._z, row)
+            weigh_cells(table, np.array(S, np.int64), self._z, row)
         return sums / m
 
     def _count(self, wanted: list[BitSet]) -> None:
@@ -70,7 +67,7 @@ def subsets(S: BitSet) -> list[BitSet]:
 
 
 @kernel
-def _weigh_cells(table: np.ndarray, S: np.ndarray, z: np.ndarray, sums: np.ndarray) -> None:
+def weigh_cells(table: np.ndarray, S: np.ndarray, z: np.ndarray, sums: np.ndarray) -> None:
     """From the counts of S's subsets, fill in Σ y·z_S·z_i for each i, and last Σ y·z_S.
 
     Expanding Π(x_i − μ_i) in floats would cancel badly when a mean is near ±1. So first turn the

@@ -5,12 +5,10 @@ from itertools import chain
 
 import numpy as np
 
-from smoothbook._distributions import ProductDistribution
-from smoothbook._jit import kernel, kernel_input
-from smoothbook._threads import spans
-from smoothbook.bits._packing import WORD, unpack_signs, word_count
-from smoothbook.bits._reading import Bits
+from smoothbook._support import kernel, kernel_input, spans
+from smoothbook.bits import WORD, Bits, unpack_signs, word_count
 from smoothbook.fourier._formula import Terms
+from smoothbook.targets import ProductDistribution
 
 _MOST_ROWS = 2048
 _PRODUCTS_PER_CALL = 2**27

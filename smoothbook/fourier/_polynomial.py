@@ -9,18 +9,23 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from smoothbook._checks import TooLargeError, check_integer, check_real
-from smoothbook._distributions import (
+from smoothbook._support import (
+    FilePath,
+    TooLargeError,
+    check_integer,
+    check_real,
+    load_json,
+    save_json,
+)
+from smoothbook.bits import Bits, check_bits, check_names, read_bits
+from smoothbook.fourier._evaluation import evaluate_packed, evaluate_points
+from smoothbook.fourier._formula import as_latex, as_text
+from smoothbook.targets import (
     ProductDistribution,
     check_covers,
     check_distribution,
     check_width,
 )
-from smoothbook._storage import FilePath, load_json, save_json
-from smoothbook.bits._function import check_bits, check_names
-from smoothbook.bits._reading import Bits, read_bits
-from smoothbook.fourier._evaluation import evaluate_packed, evaluate_points
-from smoothbook.fourier._formula import as_latex, as_text
 
 BitSet: TypeAlias = tuple[int, ...]
 MAX_TERMS = 2**20

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from smoothbook._progress import progress_bar
-from smoothbook._threads import spans
+from smoothbook._support import progress_bar, spans
 from smoothbook.fourier._estimates import CoefficientEstimator
 from smoothbook.fourier._polynomial import MAX_TERMS, BitSet
 

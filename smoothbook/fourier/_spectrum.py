@@ -7,16 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._checks import check_integer
-from smoothbook._distributions import (
-    MAX_CUBE_BITS,
-    ProductDistribution,
-    check_covers,
-    check_distribution,
-    cube,
-)
-from smoothbook._targets import Parity, Target
-from smoothbook.bits._packing import row_blocks
+from smoothbook._support import check_integer
+from smoothbook.bits import row_blocks
 from smoothbook.fourier._polynomial import (
     CANCELLED,
     BitSet,
@@ -25,8 +17,16 @@ from smoothbook.fourier._polynomial import (
     check_term_count,
     in_order,
 )
-from smoothbook.trees._boolean import DecisionTree
-from smoothbook.trees._nodes import LEAF
+from smoothbook.targets import (
+    MAX_CUBE_BITS,
+    Parity,
+    ProductDistribution,
+    Target,
+    check_covers,
+    check_distribution,
+    cube,
+)
+from smoothbook.trees import LEAF, DecisionTree
 
 
 def spectrum(

@@ -3,5 +3,6 @@
 from smoothbook.interactions._classifier import InteractionClassifier
 from smoothbook.interactions._encoder import BitEncoder
 from smoothbook.interactions._regressor import InteractionRegressor
+from smoothbook.interactions._terms import degrees
 
-__all__ = ["BitEncoder", "InteractionClassifier", "InteractionRegressor"]
+__all__ = ["BitEncoder", "InteractionClassifier", "InteractionRegressor", "degrees"]

@@ -10,19 +10,18 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._checks import (
+from smoothbook._support import (
     Seed,
     TooLargeError,
+    all_or_nothing,
     check_choice,
     check_integer,
     check_real,
     make_rng,
+    progress_bar,
+    spans,
+    thread_count,
 )
-from smoothbook._labels import read_weights
-from smoothbook._progress import progress_bar
-from smoothbook._refitting import all_or_nothing
-from smoothbook._table import Columns, as_table, check_columns, read_table
-from smoothbook._threads import spans, thread_count
 from smoothbook.interactions import _terms
 from smoothbook.interactions._blend import blend
 from smoothbook.interactions._encoder import BitEncoder, accept_any_table
@@ -32,6 +31,7 @@ from smoothbook.interactions._price import TOLL
 from smoothbook.interactions._report import Score, describe, orientations
 from smoothbook.interactions._sample import Sample, term_values
 from smoothbook.interactions._sparse import Settings, SparseFit
+from smoothbook.tables import Columns, as_table, check_columns, read_table, read_weights
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

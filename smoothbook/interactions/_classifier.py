@@ -8,12 +8,12 @@ from scipy.special import expit, log_expit, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._checks import TooLargeError, check_choice
-from smoothbook._labels import read_classes
+from smoothbook._support import TooLargeError, check_choice
 from smoothbook.fourier import Polynomial
 from smoothbook.interactions._base import InteractionModel
 from smoothbook.interactions._losses import LogisticLoss, Loss
 from smoothbook.interactions._report import as_polynomial
+from smoothbook.tables import read_classes
 
 _MOST_CLASSES = 200
 

@@ -7,10 +7,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._checks import TooLargeError, check_integer
-from smoothbook._refitting import all_or_nothing
-from smoothbook._table import Columns, as_table, read_table
+from smoothbook._support import TooLargeError, all_or_nothing, check_integer
 from smoothbook.interactions._questions import Question, about_levels, about_numbers, about_truth
+from smoothbook.tables import Columns, as_table, read_table
 
 _THRESHOLD_CELLS = 200_000_000  # A large table gets fewer thresholds, to stay near this size.
 _MOST_CELLS = 2_000_000_000

@@ -6,8 +6,8 @@ along a line, so they vectorise whether the sample fills two words or two thousa
 
 import numpy as np
 
-from smoothbook._jit import kernel
-from smoothbook.bits._popcount import popcount
+from smoothbook._support import kernel
+from smoothbook.bits import popcount
 from smoothbook.interactions._terms import IF_PLUS, NONE, SIGN
 
 LANES = 16  # Packed lines are padded to a multiple of this, to spare the loops a scalar tail.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smoothbook._jit import kernel
+from smoothbook._support import kernel
 from smoothbook.interactions import _moves, _terms
 from smoothbook.interactions._losses import Loss, Model
 from smoothbook.interactions._price import Prices

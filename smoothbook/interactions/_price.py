@@ -10,7 +10,7 @@ import math
 import numpy as np
 from scipy.special import gammaln
 
-from smoothbook._jit import kernel
+from smoothbook._support import kernel
 from smoothbook.interactions import _terms
 from smoothbook.interactions._sample import Sample
 from smoothbook.interactions._terms import SIGN

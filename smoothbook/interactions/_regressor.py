@@ -7,8 +7,7 @@ from scipy.special import expit
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._checks import Seed, check_choice
-from smoothbook._labels import read_target
+from smoothbook._support import Seed, check_choice
 from smoothbook.fourier import Polynomial
 from smoothbook.interactions import _terms
 from smoothbook.interactions._base import InteractionModel
@@ -17,6 +16,7 @@ from smoothbook.interactions._losses import LogisticLoss, Loss, SquaredLoss
 from smoothbook.interactions._report import as_polynomial
 from smoothbook.interactions._sample import Sample
 from smoothbook.interactions._sparse import Settings, SparseFit
+from smoothbook.tables import read_target
 
 _PRICE_OF_SATURATION = 10.0
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smoothbook._checks import TooLargeError
-from smoothbook._distributions import ProductDistribution
+from smoothbook._support import TooLargeError
 from smoothbook.fourier import Polynomial
 from smoothbook.interactions import _terms
 from smoothbook.interactions._encoder import BitEncoder
 from smoothbook.interactions._questions import Question
 from smoothbook.interactions._sample import Sample
 from smoothbook.interactions._terms import IF_MINUS, IF_PLUS, NONE, SIGN
+from smoothbook.targets import ProductDistribution
 
 MOST_MONOMIALS = 1_000_000
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from smoothbook._jit import kernel_input
-from smoothbook._threads import map_threads, spans
+from smoothbook._support import kernel_input, map_threads, spans
 from smoothbook.interactions import _kernels
 from smoothbook.interactions._terms import NONE
 

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from smoothbook._checks import TooLargeError, check_integer
+from smoothbook._support import TooLargeError, check_integer
 from smoothbook.plot._layout import Box, lay_out, total_width
 from smoothbook.plot._style import SIGN_COLORMAP
-from smoothbook.trees._diagram import Diagram
+from smoothbook.trees import Diagram
 
 _FONT_SIZE = 10
 _CHARACTER_INCHES = 0.087

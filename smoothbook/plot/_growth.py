@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from smoothbook._table import Columns
 from smoothbook.plot._style import COLORS, SIGN_COLORMAP, learner_color
-from smoothbook.trees._table_diagram import TableDiagram
+from smoothbook.tables import Columns
+from smoothbook.trees import TableDiagram
 
 MOST_FRAMES = 64
 _MOST_POINTS = 2000

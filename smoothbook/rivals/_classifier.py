@@ -7,13 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from smoothbook._labels import read_two_classes
-from smoothbook._refitting import all_or_nothing
-from smoothbook._table import Columns, as_table, check_columns
-from smoothbook.bits._counting import PackedSample
-from smoothbook.bits._function import BooleanFunction
-from smoothbook.bits._packing import pack_signs
-from smoothbook.bits._reading import read_bits
+from smoothbook._support import all_or_nothing
+from smoothbook.bits import BooleanFunction, PackedSample, pack_signs, read_bits
+from smoothbook.tables import Columns, as_table, check_columns, read_two_classes
 
 
 class BooleanClassifier(ClassifierMixin, BaseEstimator, ABC):

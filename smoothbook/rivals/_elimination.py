@@ -6,15 +6,12 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
-from smoothbook._checks import Seed, check_integer, make_rng
-from smoothbook._progress import progress_bar
-from smoothbook._table import Columns
-from smoothbook._targets import parity, xor
-from smoothbook.bits._counting import PackedSample
-from smoothbook.bits._function import BooleanFunction
-from smoothbook.bits._packing import WORD, pack_signs, unpack_signs
+from smoothbook._support import Seed, check_integer, make_rng, progress_bar
+from smoothbook.bits import WORD, BooleanFunction, PackedSample, pack_signs, unpack_signs
 from smoothbook.rivals._classifier import BooleanClassifier
-from smoothbook.trees._boolean import DecisionTree
+from smoothbook.tables import Columns
+from smoothbook.targets import parity, xor
+from smoothbook.trees import DecisionTree
 
 
 class GaussianElimination(BooleanClassifier):

@@ -8,16 +8,24 @@ from typing import Literal
 
 import numpy as np
 
-from smoothbook._checks import TooLargeError, check_choice, check_integer, check_real
-from smoothbook._distributions import ProductDistribution
-from smoothbook._jit import kernel
-from smoothbook._progress import progress_bar
-from smoothbook.bits._counting import Examples, count_parities
-from smoothbook.fourier._algorithm_l import _FALSE_ALARM
-from smoothbook.fourier._classifier import PolynomialClassifier
-from smoothbook.fourier._estimates import _weigh_cells
-from smoothbook.fourier._polynomial import MAX_TERMS, BitSet
-from smoothbook.fourier._spectrum import count_subsets
+from smoothbook._support import (
+    TooLargeError,
+    check_choice,
+    check_integer,
+    check_real,
+    kernel,
+    progress_bar,
+)
+from smoothbook.bits import Examples, count_parities
+from smoothbook.fourier import (
+    FALSE_ALARM,
+    MAX_TERMS,
+    BitSet,
+    PolynomialClassifier,
+    count_subsets,
+    weigh_cells,
+)
+from smoothbook.targets import ProductDistribution
 
 MAX_WORK = 10**11
 MAX_STORED_COUNTS = 2**27
@@ -120,7 +128,7 @@ class LowDegreeAlgorithm(PolynomialClassifier):
         if not isinstance(self.threshold, str):
             return check_real("threshold", self.threshold, 0, math.inf)
         check_choice("threshold", self.threshold, ("noise",))
-        return math.sqrt(2 * math.log(2 * n_tests / _FALSE_ALARM) / m)
+        return math.sqrt(2 * math.log(2 * n_tests / FALSE_ALARM) / m)
 
 
 def _check_cost(examples: Examples, n_usable: int, degree: int) -> None:
@@ -196,4 +204,4 @@ def _weigh_sets(
             source = counts[row] if n_members == size else stored[first_row[n_members] + offset]
             for i in range(width):
                 table[subset, i] = source[i]
-        _weigh_cells(table, sets[row], z, sums[row])
+        weigh_cells(table, sets[row], z, sums[row])

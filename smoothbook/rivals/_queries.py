@@ -8,12 +8,17 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from smoothbook._checks import Seed, TooLargeError, check_integer, check_real, make_rng
-from smoothbook._distributions import ProductDistribution, check_distribution
-from smoothbook._jit import kernel
-from smoothbook._progress import progress_bar
-from smoothbook.fourier._polynomial import BitSet, Polynomial, in_order
-from smoothbook.fourier._spectrum import call_on_rows
+from smoothbook._support import (
+    Seed,
+    TooLargeError,
+    check_integer,
+    check_real,
+    kernel,
+    make_rng,
+    progress_bar,
+)
+from smoothbook.fourier import BitSet, Polynomial, call_on_rows, in_order
+from smoothbook.targets import ProductDistribution, check_distribution
 
 MAX_STORED_BITS = 2**29
 

@@ -7,17 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from smoothbook._checks import TooLargeError, check_integer, check_real
-from smoothbook._table import Columns
-from smoothbook.bits._counting import PackedSample
-from smoothbook.bits._packing import pack_signs, unpack_signs
+from smoothbook._support import TooLargeError, check_integer, check_real
+from smoothbook.bits import PackedSample, pack_signs, unpack_signs
 from smoothbook.rivals._classifier import BooleanClassifier
 from smoothbook.rivals._rank_search import RankSearch, estimate_work
 from smoothbook.rivals._rows import group_rows
-from smoothbook.trees._boolean import DecisionTree
-from smoothbook.trees._boolean_shapes import Builder
-from smoothbook.trees._diagram import Diagram
-from smoothbook.trees._nodes import Nodes
+from smoothbook.tables import Columns
+from smoothbook.trees import Builder, DecisionTree, Diagram, Nodes
 
 
 def tree_rank(tree: Any) -> int:

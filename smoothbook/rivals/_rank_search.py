@@ -9,8 +9,7 @@ import math
 
 import numpy as np
 
-from smoothbook._checks import TooLargeError
-from smoothbook._jit import kernel, kernel_input
+from smoothbook._support import TooLargeError, kernel, kernel_input
 
 _WORK_PER_CALL = 2**24
 _MOST_SLOTS = 2**24

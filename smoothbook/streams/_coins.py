@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smoothbook._jit import kernel, kernel_input
-from smoothbook.bits._packing import WORD
+from smoothbook._support import kernel, kernel_input
+from smoothbook.bits import WORD
 
 # A dart's place in a block of this many words is a 16-bit number.
 BLOCK_WORDS = 1024

@@ -7,13 +7,19 @@ from typing import Any
 import numpy as np
 from joblib import delayed
 
-from smoothbook._distributions import ProductDistribution
-from smoothbook._threads import spans
-from smoothbook.bits._counting import PackedSample, Statistic
-from smoothbook.bits._function import BooleanFunction
-from smoothbook.bits._packing import SAW_MINUS_ONE, WORD, unpack_signs, word_count
+from smoothbook._support import spans
+from smoothbook.bits import (
+    SAW_MINUS_ONE,
+    WORD,
+    BooleanFunction,
+    PackedSample,
+    Statistic,
+    unpack_signs,
+    word_count,
+)
 from smoothbook.streams._coins import BATCH, Coins
 from smoothbook.streams._passes import Opened, add_up
+from smoothbook.targets import ProductDistribution
 
 # A chunk stays in the processor's cache. Changing its size changes what every seed draws.
 _WORDS_PER_CHUNK = 2**18

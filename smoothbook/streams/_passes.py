@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from joblib import Parallel
 
-from smoothbook._distributions import ProductDistribution
-from smoothbook._progress import progress_bar
-from smoothbook.bits._counting import Examples
+from smoothbook._support import progress_bar
+from smoothbook.bits import Examples
+from smoothbook.targets import ProductDistribution
 
 
 class Opened(NamedTuple):

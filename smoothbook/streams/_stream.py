@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._checks import Seed, check_integer, check_real, make_rng
-from smoothbook._distributions import ProductDistribution, check_covers, check_distribution
-from smoothbook._targets import Target
-from smoothbook.bits._function import BooleanFunction
+from smoothbook._support import Seed, check_integer, check_real, make_rng
+from smoothbook.bits import BooleanFunction
 from smoothbook.streams._coins import Coins
 from smoothbook.streams._drawn import DrawnExamples
 from smoothbook.streams._supplied import REREAD, SuppliedChunks, check_pair, cut_chunks
-from smoothbook.trees._boolean import DecisionTree
+from smoothbook.targets import ProductDistribution, Target, check_covers, check_distribution
+from smoothbook.trees import DecisionTree
 
 # Beyond this a count is no longer exact as a float.
 _MOST_EXAMPLES = 2**53

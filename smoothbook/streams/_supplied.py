@@ -8,13 +8,10 @@ import numpy as np
 import pandas as pd
 from joblib import delayed
 
-from smoothbook._labels import read_two_classes
-from smoothbook._table import as_table, column_names
-from smoothbook._threads import spans
-from smoothbook.bits._counting import PackedSample, Statistic
-from smoothbook.bits._packing import WORD, pack_signs
-from smoothbook.bits._reading import Bits, read_bits
+from smoothbook._support import spans
+from smoothbook.bits import WORD, Bits, PackedSample, Statistic, pack_signs, read_bits
 from smoothbook.streams._passes import Opened, add_up, examples_bar
+from smoothbook.tables import as_table, column_names, read_two_classes
 
 REREAD = (
     "Every round reads the examples again. Give Stream.from_chunks a list of (X, y) chunks, or a "

@@ -6,11 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._checks import Seed, check_integer, make_rng
-from smoothbook._storage import FilePath, load_json, save_json
-from smoothbook._threads import spans
-from smoothbook.bits._function import Ask, BooleanFunction, PackedColumns, check_names
-from smoothbook.bits._packing import WORD, unpack_signs
+from smoothbook._support import FilePath, Seed, check_integer, load_json, make_rng, save_json, spans
+from smoothbook.bits import WORD, Ask, BooleanFunction, PackedColumns, check_names, unpack_signs
 from smoothbook.trees._boolean_shapes import from_nested, random_nodes
 from smoothbook.trees._diagram import Diagram
 from smoothbook.trees._nodes import LEAF, Nodes

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._checks import TooLargeError, check_integer
-from smoothbook.bits._function import MAX_BIT_INDEX, Ask
+from smoothbook._support import TooLargeError, check_integer
+from smoothbook.bits import MAX_BIT_INDEX, Ask
 from smoothbook.trees._nodes import LEAF, Nodes
 
 MAX_LEAVES = 2**18

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smoothbook._jit import kernel, kernel_input
+from smoothbook._support import kernel, kernel_input
 
 SQUARED_ERROR, GINI, ENTROPY, KEARNS_MANSOUR, ERROR_RATE = range(5)
 CLASS_CRITERIA = {"gini": GINI, "entropy": ENTROPY, "kearns_mansour": KEARNS_MANSOUR}

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
-from smoothbook._checks import check_integer
+from smoothbook._support import check_integer
 from smoothbook.trees._nodes import Nodes
 
 if TYPE_CHECKING:

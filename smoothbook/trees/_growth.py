@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from smoothbook._jit import kernel
+from smoothbook._support import kernel
 from smoothbook.trees._bit_search import search_bits
 from smoothbook.trees._criteria import SQUARED_ERROR, TIE, Labels, split_loss
 from smoothbook.trees._leaf import LEAF_STATE, calibrate, keep_rows, partition

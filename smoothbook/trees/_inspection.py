@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from smoothbook._table import Columns
+from smoothbook.tables import Columns
 from smoothbook.trees._growth import Grown
 from smoothbook.trees._nodes import Nodes
 from smoothbook.trees._pruning import climb

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._jit import kernel
+from smoothbook._support import kernel
 from smoothbook.trees._criteria import SQUARED_ERROR, TIE, add_row, split_loss
 from smoothbook.trees._nodes import LEAF
 from smoothbook.trees._presort import ROW_MASK

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._jit import kernel, kernel_input
-from smoothbook._threads import spans
+from smoothbook._support import kernel, kernel_input, spans
 
 LEAF = -1
 _STEPS_PER_CALL = 2**24

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smoothbook._jit import kernel, kernel_input
-from smoothbook._table import Columns
-from smoothbook._threads import spans
+from smoothbook._support import kernel, kernel_input, spans
+from smoothbook.tables import Columns
 
 # An entry is `rank << RANK_SHIFT | row`. Equal values share a rank, and NaN ranks last.
 RANK_SHIFT = 32

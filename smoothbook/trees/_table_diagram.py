@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from smoothbook._table import Columns
+from smoothbook.tables import Columns
 from smoothbook.trees._diagram import Diagram
 from smoothbook.trees._nodes import Nodes
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._jit import kernel
+from smoothbook._support import kernel
 from smoothbook.trees._criteria import SQUARED_ERROR, add_row, pair_loss, split_loss
 from smoothbook.trees._leaf import loss_to_beat
 from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK

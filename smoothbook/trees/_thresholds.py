@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from smoothbook._jit import kernel
+from smoothbook._support import kernel
 
 _FEWEST_DIGITS, _MOST_DIGITS = 4, 15
 _POWERS_OF_TEN = np.array([float(10**exponent) for exponent in range(23)])  # All exact.

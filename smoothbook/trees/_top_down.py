@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._checks import Seed, check_choice
-from smoothbook._labels import read_classes, read_target
+from smoothbook._support import Seed, check_choice
+from smoothbook.tables import read_classes, read_target
 from smoothbook.trees._boolean import DecisionTree
 from smoothbook.trees._criteria import CLASS_CRITERIA, Labels
 from smoothbook.trees._nodes import Nodes

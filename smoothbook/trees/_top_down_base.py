@@ -11,10 +11,15 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._checks import Seed, check_choice, check_integer, check_real, make_rng
-from smoothbook._labels import read_weights
-from smoothbook._refitting import all_or_nothing
-from smoothbook._table import Columns, read_table
+from smoothbook._support import (
+    Seed,
+    all_or_nothing,
+    check_choice,
+    check_integer,
+    check_real,
+    make_rng,
+)
+from smoothbook.tables import Columns, read_table, read_weights
 from smoothbook.trees import _inspection, _pruning
 from smoothbook.trees._criteria import Labels
 from smoothbook.trees._growth import Grown, grow

@@ -182,7 +182,7 @@ def test_until_error_stops_each_series_at_its_first_success():
 
 @pytest.mark.parametrize(("progress", "shown"), [(True, True), (False, False)])
 def test_the_progress_bar(progress, shown, monkeypatch, capsys):
-    monkeypatch.setattr("smoothbook._progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr("smoothbook._support._progress.QUIET_SECONDS", 0)
     sweep(TASKS, DummyClassifier(), progress=progress)
     assert ("Sweeping" in capsys.readouterr().err) == shown
 

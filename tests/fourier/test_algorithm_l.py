@@ -12,7 +12,7 @@ from sklearn.preprocessing import Binarizer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import smoothbook as sb
-from smoothbook import _progress
+from smoothbook._support import _progress
 from tests.helpers import Binarising, assert_same_terms, random_distribution, seeds
 from tests.naive import fourier as naive
 

@@ -6,7 +6,8 @@ import joblib
 import pytest
 
 import smoothbook as sb
-from smoothbook import _progress, benchmark
+from smoothbook import benchmark
+from smoothbook._support import _progress
 from smoothbook.benchmark import _abstract
 from smoothbook.benchmark._timing import peak_megabytes
 from smoothbook.streams import _drawn, _supplied

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import smoothbook as sb
-from smoothbook._table import Columns
+from smoothbook.tables._columns import Columns
 from smoothbook.trees import _growth
 from smoothbook.trees._criteria import ERROR_RATE, Labels
 from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, presort

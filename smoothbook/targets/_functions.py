@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._checks import Seed, check_integer, check_real, make_rng
-from smoothbook.bits._function import Ask, BooleanFunction, PackedColumns, check_bits
-from smoothbook.trees._boolean import DecisionTree
-from smoothbook.trees._boolean_shapes import check_size, from_rule
+from smoothbook._support import Seed, check_integer, check_real, make_rng
+from smoothbook.bits import Ask, BooleanFunction, PackedColumns, check_bits
+from smoothbook.trees import DecisionTree, check_size, from_rule
 
 
 class Target(BooleanFunction):

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._checks import Seed, TooLargeError, check_integer, check_real, make_rng
-from smoothbook.bits._packing import row_blocks, unpack_signs
-from smoothbook.bits._reading import read_bits
+from smoothbook._support import Seed, TooLargeError, check_integer, check_real, make_rng
+from smoothbook.bits import read_bits, row_blocks, unpack_signs
 
 MAX_CUBE_BITS = 22
 # Lets a mean that meets a bound on paper, such as 0.6 against 1 - 2 * 0.2, meet it in floats.

@@ -1,0 +1,35 @@
+"""Plumbing: argument checks, the kernel decorator, threads, progress and safe saving."""
+
+from smoothbook._support._checks import (
+    Seed,
+    TooLargeError,
+    check_choice,
+    check_integer,
+    check_real,
+    make_rng,
+)
+from smoothbook._support._jit import kernel, kernel_input
+from smoothbook._support._progress import progress_bar
+from smoothbook._support._refitting import all_or_nothing
+from smoothbook._support._storage import FilePath, load_json, save_json, write_atomically
+from smoothbook._support._threads import map_threads, spans, thread_count
+
+__all__ = [
+    "FilePath",
+    "Seed",
+    "TooLargeError",
+    "all_or_nothing",
+    "check_choice",
+    "check_integer",
+    "check_real",
+    "kernel",
+    "kernel_input",
+    "load_json",
+    "make_rng",
+    "map_threads",
+    "progress_bar",
+    "save_json",
+    "spans",
+    "thread_count",
+    "write_atomically",
+]
