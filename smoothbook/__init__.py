@@ -20,7 +20,7 @@ from smoothbook.fourier import (
     error,
     spectrum,
 )
-from smoothbook.interactions import BitEncoder, InteractionClassifier, InteractionRegressor
+from smoothbook.interactions import InteractionClassifier, InteractionRegressor
 from smoothbook.rivals import (
     EhrenfeuchtHaussler,
     GaussianElimination,
@@ -30,6 +30,7 @@ from smoothbook.rivals import (
     tree_rank,
 )
 from smoothbook.streams import Stream
+from smoothbook.tables import BitEncoder
 from smoothbook.targets import (
     ProductDistribution,
     Target,

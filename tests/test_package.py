@@ -19,7 +19,7 @@ PUBLIC = {
     if callable(getattr(module, name))
 }
 LAYERS = (
-    *("bits", "_distributions", "trees", "_targets", "streams", "fourier", "bounds", "rivals"),
+    *("_support", "tables", "bits", "trees", "targets", "streams", "fourier", "bounds", "rivals"),
     *("extensions", "interactions", "boosting", "datasets", "plot", "benchmark", "__init__"),
 )
 
@@ -58,16 +58,20 @@ def test_no_released_name_or_parameter_has_gone():
             assert list(inspect.signature(thing).parameters)[: len(parameters)] == parameters, name
 
 
-def test_imports_point_one_way():
-    def layer(part):
-        return LAYERS.index(part) if part in LAYERS else -1
-
-    backwards = []
+def imports_between_parts():
+    """Only the top level counts: a method that draws imports its drawing code when it is called."""
     for path in (ROOT / "smoothbook").rglob("*.py"):
         part = path.relative_to(ROOT / "smoothbook").parts[0].removesuffix(".py")
-        # Only the top level: a method that draws imports its drawing code when it is called.
         for node in ast.parse(path.read_text(encoding="utf-8")).body:
             if isinstance(node, ast.ImportFrom) and node.module.startswith("smoothbook"):
-                imported = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                backwards += [(path.name, one) for one in imported if layer(one) > layer(part)]
-    assert backwards == []
+                _, *inside = node.module.split(".")
+                for target in [inside] if inside else [[alias.name] for alias in node.names]:
+                    if target[0] != part:
+                        yield part, target
+
+
+def test_imports_point_one_way_and_stop_at_a_package_s_init():
+    found = list(imports_between_parts())
+    assert len(found) > 100
+    assert [(part, to) for part, to in found if LAYERS.index(to[0]) > LAYERS.index(part)] == []
+    assert [(part, to) for part, to in found if len(to) > 1] == []

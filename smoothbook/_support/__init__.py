@@ -6,6 +6,7 @@ from smoothbook._support._checks import (
     check_choice,
     check_integer,
     check_real,
+    estimator_rng,
     make_rng,
 )
 from smoothbook._support._jit import kernel, kernel_input
@@ -22,6 +23,7 @@ __all__ = [
     "check_choice",
     "check_integer",
     "check_real",
+    "estimator_rng",
     "kernel",
     "kernel_input",
     "load_json",

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | np.random.SeedSequence | None
 
@@ -24,10 +25,15 @@ class TooLargeError(ValueError):
 
 
 def make_rng(seed: Seed) -> np.random.Generator:
-    """Turn an `rng` or `random_state` argument into a generator."""
+    """Turn an `rng` argument into a generator; None gives a fresh one."""
     if isinstance(seed, np.random.RandomState):
         return np.random.default_rng(seed.randint(2**31, size=4))
     return np.random.default_rng(seed)
+
+
+def estimator_rng(random_state: Seed) -> np.random.Generator:
+    """Turn a `random_state` into a generator. As in scikit-learn, None is NumPy's global state."""
+    return make_rng(check_random_state(None) if random_state is None else random_state)
 
 
 def check_integer(name: str, value: Any, minimum: int = 0, maximum: int | None = None) -> int:

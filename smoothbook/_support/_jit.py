@@ -1,7 +1,10 @@
 """The one decorator that every compiled kernel goes through."""
 
 import contextlib
+import hashlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,12 +19,37 @@ def kernel(function: Function) -> Function:
 
     Ctrl-C waits for a running kernel, so callers keep each call under about 0.2 s. Kernels fill
     arrays that they are given: returning a tuple of arrays turns an interrupt into a SystemError.
+    With NUMBA_DISABLE_JIT=1 a kernel runs as plain Python, so it must mean the same in NumPy.
     """
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # Compiled arithmetic wraps round in silence.
+    # numba watches only a kernel's own file, though it compiles in callees and constants from
+    # others. It names its cache files after __qualname__, which therefore carries the whole source.
+    function.__qualname__ += f"_{_source_digest()}"
     compile_lazily = numba.njit(nogil=True, error_model="numpy")
     compiled = compile_lazily(function)
     with contextlib.suppress(RuntimeError):  # Nowhere is writable, so each process compiles.
         compiled.enable_caching()
+        _delete_stale_kernels(compiled.stats.cache_path)
     return cast(Function, compiled)
+
+
+@cache
+def _source_digest() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        if b"@kernel" in path.read_bytes():  # DEVELOPMENT ONLY
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _delete_stale_kernels(folder: str) -> None:
+    """Clear what other versions of the source left in a cache folder, which is ours alone."""
+    for path in Path(folder).glob("*.nb[ic]"):
+        if _source_digest() not in path.name:
+            with contextlib.suppress(OSError):
+                path.unlink()
 
 
 def kernel_input(array: Any, dtype: DTypeLike | None = None) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Versioned JSON files, written whole or not at all. The book's reference part has the formats."""
 
+import contextlib
+import errno
 import json
 import os
 import shutil
@@ -20,6 +22,9 @@ def write_atomically(path: FilePath, text: str) -> None:
         raise FileNotFoundError(f"Cannot save {path}: the folder {target.parent} does not exist.")
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
+        # Renaming ignores the old file's permissions, and so does os.access for root.
+        if target.exists() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+            raise PermissionError(errno.EACCES, "The file is read-only")
         with draft.open("x", encoding="utf-8", newline="") as file:
             file.write(text)
             file.flush()
@@ -27,8 +32,11 @@ def write_atomically(path: FilePath, text: str) -> None:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 def save_json(path: FilePath, kind: str, fields: dict[str, Any]) -> None:

@@ -17,9 +17,12 @@ Result = TypeVar("Result")
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """Read `n_jobs` as scikit-learn does: None is 1, -1 is every core, -2 all but one."""
+    """Read `n_jobs` as scikit-learn does: -1 is every core, and -2 all but one.
+
+    None is 1 unless `joblib.parallel_config` says otherwise, so code that wants one thread says 1.
+    """
     if n_jobs is None:
-        return 1
+        return joblib.effective_n_jobs(None)
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a nonzero integer, got {n_jobs!r}.")
     return int(n_jobs) if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)

@@ -5,12 +5,12 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
+
+from smoothbook.tables import Columns, Numbers, recognise, tidy
 
 _ENDINGS = (".csv", ".csv.gz")
 _FEWEST_ROWS = 20
-_NUMERAL = r"[-+−]?[\d.,．]*\d[\d.,．]*([eE][-+]?\d+)?"
 
 
 def read_folder(
@@ -49,8 +49,6 @@ def _read_table(path: Path, dialect: dict[str, Any]) -> pd.DataFrame:
                 "must be divided by commas, or by what --separator names."
             ) from None
     table = table.rename(columns=str.strip).dropna(how="all").dropna(how="all", axis=1)
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        table[name] = table[name].map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
     return table
 
 
@@ -63,40 +61,25 @@ def _separate_labels(table: pd.DataFrame, label: str) -> tuple[pd.DataFrame, pd.
             "to name the labels, or --separator if the cells were not divided; and remove any "
             "lines above the header."
         )
-    for name in table:
-        # pandas makes these names. Row numbers, or a copy of the labels, would give the game away.
-        if name.startswith("Unnamed: ") or name == f"{label}.1":
-            raise ValueError(
-                f"a column has no name of its own (read as {name!r}). Name or drop it."
-            )
+    if f"{label}.1" in table:  # pandas' name for a second copy, which would give the game away.
+        raise ValueError(f"two columns are named {label!r}. Rename or drop one.")
+    table = table.assign(**{label: table[label].map(tidy)})
     for row in table.index[table[label].isna()]:
         raise ValueError(f"row {row + 1} under the header has no {label!r}. Fill or drop the row.")
     for row in table.index[table[label] == label]:
         raise ValueError(f"row {row + 1} under the header repeats the header. Drop the row.")
     if table.shape[1] == 1:
         raise ValueError(f"it has no column but {label!r}.")
-    for name, column in table.items():
-        _check_numbers(name, column)
-    _warn_of_look_alikes(table[label])
-    return table.drop(columns=label), table[label]
-
-
-def _check_numbers(name: str, column: pd.Series) -> None:
-    """Refuse a column of numbers that would be read as categories, or that holds infinity."""
-    if column.dtype.kind in "biuf":
-        is_bad = np.isinf(column)
-    else:
-        text = column.dropna().astype(str)
-        if text.str.fullmatch(_NUMERAL).mean() < 0.9:
-            return
-        is_bad = pd.to_numeric(text, errors="coerce").isna()
-        is_bad = is_bad if is_bad.any() else text.str.contains(".", regex=False)
-    for row in is_bad.index[is_bad]:
-        raise ValueError(
-            f"column {name!r} holds numbers, but row {row + 1} under the header has "
-            f"{str(column[row])!r}. Leave a missing cell empty, write no thousands separators, and "
-            "name the decimal mark with --decimal."
-        )
+    X, y = table.drop(columns=label), table[label]
+    try:
+        # Every learner in the race gets the same columns, read from the whole table.
+        columns, _ = Columns.learn(X)
+        if y.dtype.kind not in "biuf" and isinstance(reading := recognise(y), Numbers):
+            y = pd.Series(reading.encode(y), y.index, name=label)
+    except ValueError as error:
+        raise ValueError(f"{error} If numbers have a decimal comma, pass --decimal.") from None
+    _warn_of_look_alikes(y)
+    return X.drop(columns=X.columns[columns.identifiers]), y
 
 
 def _warn_of_look_alikes(labels: pd.Series) -> None:

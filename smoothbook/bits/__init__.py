@@ -11,6 +11,7 @@ from smoothbook.bits._function import (
 )
 from smoothbook.bits._packing import (
     SAW_MINUS_ONE,
+    SAW_ZERO,
     WORD,
     pack_signs,
     row_blocks,
@@ -23,6 +24,7 @@ from smoothbook.bits._reading import Bits, read_bits
 __all__ = [
     "MAX_BIT_INDEX",
     "SAW_MINUS_ONE",
+    "SAW_ZERO",
     "WORD",
     "Ask",
     "Bits",

@@ -52,14 +52,14 @@ class PackedSample:
         return statistic(self, n_jobs)
 
 
-def sum_bits(sample: PackedSample, n_jobs: int | None = None) -> np.ndarray:
+def sum_bits(sample: PackedSample, n_jobs: int | None = 1) -> np.ndarray:
     """Return Σ x_i for each bit i."""
     unlabelled = PackedSample(sample.columns, np.zeros_like(sample.labels), sample.n_examples)
     return count_parities([()], unlabelled, n_jobs)[0, :-1]
 
 
 def count_parities(
-    sets: Sequence[Sequence[int]], sample: PackedSample, n_jobs: int | None = None
+    sets: Sequence[Sequence[int]], sample: PackedSample, n_jobs: int | None = 1
 ) -> np.ndarray:
     """Return a row of int64 per set T: Σ y·x_T·x_i for each bit i, and last Σ y·x_T itself."""
     columns, labels = kernel_input(sample.columns), kernel_input(sample.labels)

@@ -1,19 +1,26 @@
 """Bit-counting instructions, for use inside kernels."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import lower_builtin, type_callable
 
 
-@intrinsic
-def popcount(typing_context: Any, word: Any) -> Any:
-    """Count the ones in a uint64. LLVM vectorises loops around this by itself.
+def popcount(word: Any) -> Any:
+    """Count the ones in a uint64. Compiled, it is one instruction, which LLVM vectorises.
 
     The result is an int64, because numba turns a sum of uint64 and int64 into a float.
     """
+    return np.int64(np.bitwise_count(np.uint64(word)))
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
 
-    return types.int64(types.uint64), generate
+@type_callable(popcount)
+def _type_popcount(context: Any) -> Callable[[Any], Any]:
+    return lambda word: types.int64(types.uint64)
+
+
+@lower_builtin(popcount, types.uint64)
+def _lower_popcount(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.ctpop(arguments[0])

@@ -15,7 +15,7 @@ from smoothbook.bits._packing import (
     row_blocks,
     word_count,
 )
-from smoothbook.tables import as_table, column_names
+from smoothbook.tables import Columns, as_table, column_names
 
 _NOT_A_BIT = 2
 _WAY_OUT = "Bits are ±1, 0/1 or bool; smoothbook.BitEncoder turns any other table into bits."
@@ -28,8 +28,13 @@ class Bits(NamedTuple):
     n_rows: int
     coding: np.ndarray
 
+    def describe(self, table: Any) -> Columns:
+        """Return the reading of the table that these bits were packed from."""
+        n_low = np.bitwise_count(self.columns).sum(axis=1, dtype=np.int64)
+        return Columns.of_bits(table, self.coding == SAW_ZERO, 1 - 2 * n_low / self.n_rows)
 
-def read_bits(X: Any, n_jobs: int | None = None, coding: np.ndarray | None = None) -> Bits:
+
+def read_bits(X: Any, n_jobs: int | None = 1, coding: np.ndarray | None = None) -> Bits:
     """Check and pack `X` in one pass. A column may not contradict an earlier `coding`."""
     table = as_table(X)
     return _read(table, column_names(table), n_jobs, coding)
@@ -47,7 +52,7 @@ def read_chosen_bits(X: Any, chosen: Sequence[int]) -> Bits:
     names = column_names(table)
     positions = np.asarray(chosen, np.intp)
     part = table.iloc[:, positions] if isinstance(table, pd.DataFrame) else table.take(positions, 1)
-    return _read(part, [names[i] for i in chosen], None, None)
+    return _read(part, [names[i] for i in chosen], 1, None)
 
 
 def _read(

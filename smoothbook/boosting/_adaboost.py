@@ -7,9 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from smoothbook._support import (
@@ -17,24 +16,26 @@ from smoothbook._support import (
     all_or_nothing,
     check_integer,
     check_real,
-    make_rng,
+    estimator_rng,
     progress_bar,
 )
-from smoothbook.boosting._rows import Rows, read_known_classes, read_rows, read_training_set
 from smoothbook.boosting._stumps import StumpClassifier
 from smoothbook.boosting._weak_learning import (
-    allows_nan,
+    Booster,
     check_weak_learner,
     columns_read,
     learner_output,
+    shared_importances,
     weighted_trainer,
 )
+from smoothbook.tables import ClassWeight, Rows, read_known_classes, read_training_set
+from smoothbook.trees import TopDownTreeClassifier
 
 _SMALLEST_ERROR = float(np.finfo(float).eps)
 _SMALLEST_EDGE = 1e-10
 
 
-class AdaBoost(ClassifierMixin, BaseEstimator):
+class AdaBoost(ClassifierMixin, Booster):
     """Boost a weak learner by reweighting the examples (Freund and Schapire).
 
     Each round trains a learner whose weighted error is ε, gives it the vote
@@ -46,9 +47,10 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     estimator : classifier, optional
-        The weak learner: any classifier whose ``fit`` takes ``sample_weight``. It is given X as
-        it was passed, and weights with mean 1. The default is a ``StumpClassifier``, which reads
-        numbers, categories and missing values, and sorts each column once for all rounds.
+        The weak learner: any classifier whose ``fit`` takes ``sample_weight``. It is given X with
+        any identifier set to 0, and weights with mean 1. For two classes the default is a
+        ``StumpClassifier``. A stump can name only two classes, so for K the default is a
+        ``TopDownTreeClassifier`` with K leaves, grown by entropy.
     n_estimators : int, default=100
         The most rounds to run.
     learning_rate : float, default=1.0
@@ -57,6 +59,11 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         Seeds a weak learner that has a ``random_state`` of its own.
     progress : bool, default=True
         Show a progress bar once the fit has lasted two seconds.
+    class_weight : dict or "balanced", optional
+        A factor on the weights of each class's rows. "balanced" makes all classes weigh the same.
+    counts : bool, default=False
+        Whether weights and repeated rows are counts of independent observations. By default only
+        the ratios of the weights matter, and copies of a row add no evidence.
 
     Attributes
     ----------
@@ -96,12 +103,16 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         learning_rate: float = 1.0,
         random_state: Seed = None,
         progress: bool = True,
+        class_weight: ClassWeight = None,
+        counts: bool = False,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
         self.random_state = random_state
         self.progress = progress
+        self.class_weight = class_weight
+        self.counts = counts
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -115,13 +126,15 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         """
         n_rounds = check_integer("n_estimators", self.n_estimators, 1)
         rate = check_real("learning_rate", self.learning_rate, 0, 1, "(]")
-        learner = check_weak_learner(self._weak_learner(), self)
-        data = read_training_set(self, X, y, sample_weight)
+        data, has_weight = read_training_set(self, X, y, sample_weight)
+        self._remember(data.rows.columns)
         self.classes_, codes = data.classes, data.labels
         n_classes = len(self.classes_)
-        train = weighted_trainer(learner, data, make_rng(self.random_state))
+        learner = check_weak_learner(self._weak_learner(n_classes), self)
+        train = weighted_trainer(learner, data, estimator_rng(self.random_state))
 
         log_weights = np.log(data.weights)  # Plain products would underflow in a long run.
+        log_weights -= log_weights.max()
         weights = first_weights = softmax(log_weights)
         self._class_shares = np.bincount(codes, first_weights)
         votes = np.zeros((n_classes, len(codes)))
@@ -156,7 +169,8 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         self.estimator_weights_ = np.array(alphas)
         self.training_errors_ = np.array(training_errors)
         self.error_bounds_ = _error_bounds(self.estimator_errors_, self.estimator_weights_)
-        self.example_weights_ = data.spread(weights)
+        self.example_weights_ = np.zeros(len(has_weight))
+        self.example_weights_[has_weight] = weights
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -168,7 +182,7 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         >>> sb.AdaBoost().fit([[0], [1]], ["no", "yes"]).predict([[0.9]]).tolist()
         ['yes']
         """
-        winners = _winners(self._votes(read_rows(self, X)))
+        winners = _winners(self._votes(self._rows(X)))
         return self.classes_[winners]
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -183,7 +197,7 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         >>> model.predict_proba([[0]]).round(2)
         array([[0.25, 0.75]])
         """
-        return softmax(2 * self._votes(read_rows(self, X)).T, axis=1)
+        return softmax(2 * self._votes(self._rows(X)).T, axis=1)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return Σ α·h(x) with h = ±1 for two classes, or else a column of votes per class.
@@ -195,7 +209,7 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         >>> model.decision_function([[0]]).round(3)
         array([0.549])
         """
-        votes = self._votes(read_rows(self, X))
+        votes = self._votes(self._rows(X))
         return votes[1] - votes[0] if len(votes) == 2 else votes.T
 
     def margins(self, X: Any, y: Any) -> np.ndarray:
@@ -207,7 +221,7 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         >>> sb.AdaBoost().fit([[0], [1]], ["no", "yes"]).margins([[0], [1]], ["no", "no"])
         array([ 1., -1.])
         """
-        rows = read_rows(self, X)
+        rows = self._rows(X)
         own = read_known_classes(y, len(rows), self.classes_), np.arange(len(rows))
         votes = self._votes(rows)
         shares = votes / votes.sum(axis=0) if self.estimators_ else np.exp(2 * votes)
@@ -225,7 +239,7 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         >>> [p.tolist() for p in sb.AdaBoost(n_estimators=3).fit(X, y).staged_predict(X)][-1]
         [0, 1, 0]
         """
-        for votes in self._staged_votes(read_rows(self, X)):
+        for votes in self._staged_votes(self._rows(X)):
             yield self.classes_[_winners(votes)]
 
     def staged_example_weights(self, X: Any, y: Any) -> Iterator[np.ndarray]:
@@ -240,7 +254,7 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         >>> next(sb.AdaBoost().fit(X, y).staged_example_weights(X, y))
         array([0.25, 0.5 , 0.25])
         """
-        rows = read_rows(self, X)
+        rows = self._rows(X)
         own = read_known_classes(y, len(rows), self.classes_), np.arange(len(rows))
         for votes in self._staged_votes(rows):
             yield softmax(-2 * votes[own])
@@ -251,8 +265,18 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return columns_read(self.estimators_, self.n_features_in_)
 
-    def _weak_learner(self) -> Any:
-        return StumpClassifier() if self.estimator is None else self.estimator
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the vote, as the weak learners' own importances divide it."""
+        check_is_fitted(self)
+        return shared_importances(self.estimators_, self.estimator_weights_, self.n_features_in_)
+
+    def _weak_learner(self, n_classes: int) -> Any:
+        if self.estimator is not None:
+            return self.estimator
+        if n_classes <= 2:
+            return StumpClassifier()
+        return TopDownTreeClassifier(n_classes, criterion="entropy")
 
     def _staged_votes(self, rows: Rows) -> Iterator[np.ndarray]:
         """Yield one array, a row per class, updated in place after each round."""
@@ -266,18 +290,16 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
             return np.outer(np.log(self._class_shares) / 2, np.ones(len(rows)))
         return deque(self._staged_votes(rows), maxlen=1)[0]
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = allows_nan(self.estimator)
-        return tags
-
 
 def _vote(error: float, n_classes: int) -> float:
     return float(np.log((n_classes - 1) * (1 - error) / max(error, _SMALLEST_ERROR)) / 2)
 
 
 def _add_votes(votes: np.ndarray, predicted: np.ndarray, alpha: float) -> None:
-    for code, for_class in enumerate(votes):
+    if len(votes) > 2:
+        votes[predicted, np.arange(len(predicted))] += alpha
+        return
+    for code, for_class in enumerate(votes):  # For two classes this is the faster way.
         for_class += alpha * (predicted == code)
 
 

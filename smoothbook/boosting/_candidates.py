@@ -3,16 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.special import betaln
 
-from smoothbook.boosting._column_test import ColumnTest
 from smoothbook.boosting._evidence import Evidence
 from smoothbook.tables import Columns
-from smoothbook.trees import Nodes, Presorted, grow, presort
+from smoothbook.trees import ColumnTest, Labels, best_tests, presort
 
 # Neighbouring thresholds split the rows alike, so many of them count as about this many tries.
 _INDEPENDENT_THRESHOLDS = 10
-# Sorting a node's rows afresh beats picking them out of the sorted table once they are few.
-_SORT_COST, _SORT_OVERHEAD = 16, 20_000
 
 
 class Candidate(NamedTuple):
@@ -29,61 +28,56 @@ class CandidateSearch:
     pay its price. Columns with like numbers of levels therefore compete only with each other.
     """
 
-    def __init__(self, matrix: np.ndarray, columns: Columns, evidence: Evidence) -> None:
+    def __init__(
+        self,
+        matrix: np.ndarray,
+        columns: Columns,
+        evidence: Evidence,
+        counts: np.ndarray | None = None,
+    ) -> None:
         self.matrix = matrix
-        self._columns = columns
-        self._evidence = evidence
-        n_levels = [len(levels or ()) for levels in columns.levels]
-        family = np.array([max((count - 1).bit_length(), 2) for count in n_levels])
+        self._columns, self._evidence, self._counts = columns, evidence, counts
+        family = np.array([max((n - 1).bit_length(), 2) for n in columns.n_levels.tolist()])
         self._families = [family == key for key in np.unique(family)]
-        table = presort(matrix, columns)
-        self.columns_with_missing = table.columns_with_missing()
-        self._tables = self._divide(table)
-        self._labels = evidence.for_search(evidence.labels, evidence.weights)
+        self._table = presort(matrix, columns)
+        self._labels = evidence.for_search(evidence.labels, evidence.weights, counts)
         self._recent: dict[bytes, list[Candidate]] = {}
 
     def for_each(self, groups: list[np.ndarray]) -> list[list[Candidate]]:
         """Return candidates for each group of rows, reusing those of the last call's groups."""
-        earlier, self._recent = self._recent, {}
-        for rows in groups:
-            key = rows.tobytes()
-            self._recent[key] = earlier[key] if key in earlier else self._for_rows(rows)
-        return list(self._recent.values())
+        known, keys = self._recent, [rows.tobytes() for rows in groups]
+        new = {key: rows for key, rows in zip(keys, groups, strict=True) if key not in known}
+        known.update(zip(new, self._search(self._labels, list(new.values())), strict=True))
+        self._recent = {key: known[key] for key in keys}
+        return [known[key] for key in keys]
 
     def for_all(self, labels: np.ndarray, weights: np.ndarray) -> list[Candidate]:
         """Return candidates for all the rows together, under other labels and weights."""
         if not weights.any():
             return []
-        described = self._evidence.for_search(labels, weights)
-        stumps = [grow(self.matrix, table, described, 2).nodes for table in self._tables]
-        return self._priced(stumps, np.flatnonzero(weights))
+        described = self._evidence.for_search(labels, weights, self._counts)
+        return self._search(described, [np.arange(len(labels))])[0]
 
-    def _divide(self, table: Presorted) -> list[Presorted]:
-        return [table] if len(self._families) == 1 else [table.only(f) for f in self._families]
+    def _search(self, labels: Labels, groups: list[np.ndarray]) -> list[list[Candidate]]:
+        groups = [rows[labels.weight[rows] > 0] for rows in groups]
+        searched = {index: rows for index, rows in enumerate(groups) if len(rows) > 1}
+        found: list[list[Candidate]] = [[] for _ in groups]
+        for family in self._families:
+            arguments = self.matrix, self._columns, self._table, labels
+            tests = best_tests(*arguments, list(searched.values()), family)
+            for (index, rows), test in zip(searched.items(), tests, strict=True):
+                if test is not None:
+                    found[index].append(Candidate(test, self._price(test, rows)))
+        return found
 
-    def _for_rows(self, rows: np.ndarray) -> list[Candidate]:
-        evidence = self._evidence
-        rows = rows[evidence.weights[rows] > 0]
-        labels = evidence.labels[rows]
-        if (labels == labels[0]).all():
-            return []
-        if _SORT_COST * len(rows) + _SORT_OVERHEAD < len(self.matrix):
-            matrix, mask = self.matrix[rows], None
-            tables = self._divide(presort(matrix, self._columns))
-            described = evidence.for_search(labels, evidence.weights[rows])
-        else:
-            matrix, mask = self.matrix, np.zeros(len(self.matrix), bool)
-            mask[rows] = True
-            tables, described = self._tables, self._labels
-        return self._priced([grow(matrix, t, described, 2, rows=mask).nodes for t in tables], rows)
-
-    def _priced(self, stumps: list[Nodes], rows: np.ndarray) -> list[Candidate]:
-        candidates = []
-        for test in (ColumnTest.at(stump, 0) for stump in stumps if len(stump) > 1):
-            n_cuts = len(np.unique(self.matrix[rows, test.column].astype(np.float64))) - 1
-            if self._columns.levels[test.column] is None:
-                log_tries = np.log(min(n_cuts, _INDEPENDENT_THRESHOLDS))
-            else:  # There are 2^n_cuts − 1 ways to divide the levels.
-                log_tries = n_cuts * np.log(2) + np.log1p(-(0.5**n_cuts))
-            candidates.append(Candidate(test, 2 * float(log_tries + np.log(self.matrix.shape[1]))))
-        return candidates
+    def _price(self, test: ColumnTest, rows: np.ndarray) -> float:
+        n_cuts = len(pd.unique(self.matrix[rows, test.column].astype(np.float64))) - 1
+        if not self._columns.n_levels[test.column]:
+            log_tries = np.log(min(n_cuts, _INDEPENDENT_THRESHOLDS))
+        else:  # There are 2^n_cuts − 1 ways to divide the levels.
+            log_tries = n_cuts * np.log(2) + np.log1p(-(0.5**n_cuts))
+        if self._columns.has_many_levels[test.column]:
+            # A few levels out of many are cheaper to name: how many, and then which.
+            n_named = len(test.levels)
+            log_tries = min(log_tries, -betaln(n_named + 1, n_cuts + 2 - n_named))
+        return 2 * float(log_tries + np.log(self.matrix.shape[1]))

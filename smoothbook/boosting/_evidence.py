@@ -1,7 +1,7 @@
 """How strongly the labels say that two groups of examples differ.
 
 A group is summed up by a vector of totals, which add when groups are pooled. Every method works
-along the last axis. Evidence is on the χ² scale, and weights count as numbers of examples.
+along the last axis. Evidence is on the χ² scale, and weights sum to the effective sample size.
 """
 
 from abc import ABC, abstractmethod
@@ -9,7 +9,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy.special import chdtri, rel_entr
 
-from smoothbook.trees import ENTROPY, Labels, unit_of
+from smoothbook.tables import unit_of
+from smoothbook.trees import ENTROPY, Labels
 
 # Sums of squares cannot resolve a variance below this share of the squared mean.
 _RESOLUTION = 1e-14
@@ -51,7 +52,9 @@ class Evidence(ABC):
         """Return labels and weights under which an example's group says nothing of its label."""
 
     @abstractmethod
-    def for_search(self, labels: np.ndarray, weights: np.ndarray) -> Labels:
+    def for_search(
+        self, labels: np.ndarray, weights: np.ndarray, counts: np.ndarray | None
+    ) -> Labels:
         """Describe examples to the split search, with the criterion that matches the evidence."""
 
 
@@ -90,8 +93,10 @@ class ClassEvidence(Evidence):
     def unexplained(self, groups: np.ndarray, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.labels, self.weights * (1 - self.means(totals)[groups, self.labels])
 
-    def for_search(self, labels: np.ndarray, weights: np.ndarray) -> Labels:
-        return Labels.of_classes(labels, self._n_classes, weights, ENTROPY)
+    def for_search(
+        self, labels: np.ndarray, weights: np.ndarray, counts: np.ndarray | None
+    ) -> Labels:
+        return Labels.of_classes(labels, self._n_classes, weights, ENTROPY, counts)
 
 
 class MeanEvidence(Evidence):
@@ -135,8 +140,10 @@ class MeanEvidence(Evidence):
     def unexplained(self, groups: np.ndarray, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.labels - self.means(totals)[groups, 0], self.weights
 
-    def for_search(self, labels: np.ndarray, weights: np.ndarray) -> Labels:
-        return Labels.of_reals(labels, weights)
+    def for_search(
+        self, labels: np.ndarray, weights: np.ndarray, counts: np.ndarray | None
+    ) -> Labels:
+        return Labels.of_reals(labels, weights, counts)
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -1,13 +1,12 @@
 """Decision graphs: trees whose nodes merge again wherever the labels cannot tell them apart."""
 
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from smoothbook._support import (
     Seed,
@@ -15,29 +14,29 @@ from smoothbook._support import (
     check_choice,
     check_integer,
     check_real,
+    estimator_rng,
     kernel_input,
-    make_rng,
     progress_bar,
 )
 from smoothbook.boosting._candidates import CandidateSearch
 from smoothbook.boosting._evidence import ClassEvidence, Evidence, MeanEvidence
 from smoothbook.boosting._layers import grow_graph
-from smoothbook.boosting._rows import TrainingSet, read_rows, read_training_set
-from smoothbook.boosting._splitting import ColumnSplitter, LearnerSplitter
+from smoothbook.boosting._splitting import ColumnSplitter, LearnerSplitter, Splitter
 from smoothbook.boosting._weak_learning import (
-    allows_nan,
+    Booster,
     check_weak_learner,
     columns_read,
     output_columns,
     route_by_learners,
+    shared_importances,
 )
-from smoothbook.trees import TableDiagram
+from smoothbook.tables import ClassWeight, TrainingSet, read_training_set
+from smoothbook.trees import Nodes, TableDiagram, follow_the_majority
 
-_SMALLEST_PLAUSIBLE_COUNT = 0.1
-_MOST_EXAMPLES = 2.0**53
+_DEFAULT_WIDTH, _WIDTH_PER_CLASS = 64, 2
 
 
-class _DecisionGraph(BaseEstimator, ABC):
+class _DecisionGraph(Booster, ABC):
     """What the classifier and the regressor share. A subclass says how labels are compared."""
 
     def __init__(
@@ -47,9 +46,10 @@ class _DecisionGraph(BaseEstimator, ABC):
         tests: str = "layer",
         significance: float = 0.05,
         max_depth: int | None = None,
-        max_width: int = 64,
+        max_width: int | None = None,
         random_state: Seed = None,
         progress: bool = True,
+        counts: bool = False,
     ) -> None:
         self.estimator = estimator
         self.tests = tests
@@ -58,6 +58,7 @@ class _DecisionGraph(BaseEstimator, ABC):
         self.max_width = max_width
         self.random_state = random_state
         self.progress = progress
+        self.counts = counts
 
     @abstractmethod
     def _evidence(self, data: TrainingSet, weights: np.ndarray) -> Evidence:
@@ -65,24 +66,25 @@ class _DecisionGraph(BaseEstimator, ABC):
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the graph. A weight counts as that many examples, so its scale matters.
+        """Grow the graph. Its evidence is the effective sample size, unless weights are `counts`.
 
         Examples
         --------
         >>> import smoothbook as sb
         >>> X, y = [[0], [1]], [0, 1]
-        >>> sb.DecisionGraphClassifier().fit(X, y).graph_.n_tests
-        0
         >>> sb.DecisionGraphClassifier().fit(X, y, sample_weight=[50, 50]).graph_.n_tests
+        0
+        >>> sb.DecisionGraphClassifier(counts=True).fit(X, y, sample_weight=[50, 50]).graph_.n_tests
         1
         """
         shared = check_choice("tests", self.tests, ("layer", "node")) == "layer"
         check_real("significance", self.significance, 0, 1, "()")
-        check_integer("max_width", self.max_width, 2)
-        if self.max_depth is not None:
-            check_integer("max_depth", self.max_depth)
-        data = read_training_set(self, X, y, sample_weight)
-        _check_counts(data.weights)
+        for name, minimum in (("max_width", 2), ("max_depth", 0)):
+            if getattr(self, name) is not None:
+                check_integer(name, getattr(self, name), minimum)
+        data = read_training_set(self, X, y, sample_weight)[0].without_copies()
+        data = data.reweighted(data.effective_weights())
+        self._remember(data.rows.columns)
         if len(data.classes):
             self.classes_ = data.classes
         fit = self._fit_on_columns if self.estimator is None else self._fit_on_learners
@@ -101,32 +103,47 @@ class _DecisionGraph(BaseEstimator, ABC):
         >>> bool(low == high != middle)
         True
         """
-        rows = read_rows(self, X)
+        rows = self._rows(X)
         nodes = self.graph_._nodes
         if not self.estimators_:
             return nodes.route(rows.matrix)
         classes = getattr(self, "classes_", np.empty(0))
         return route_by_learners(nodes, self.estimators_, rows, classes)
 
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the fall in training loss at the graph's tests."""
+        check_is_fitted(self)
+        nodes, n_columns = self.graph_._nodes, self.n_features_in_
+        tested, gains = nodes.feature[~nodes.is_leaf], self._gains[~nodes.is_leaf]
+        if self.estimators_:
+            return shared_importances(self.estimators_, np.bincount(tested, gains), n_columns)
+        return np.bincount(tested, gains, n_columns) / (gains.sum() or 1.0)
+
+    def _grow(self, splitter: Splitter, evidence: Evidence, bar: Any) -> Nodes:
+        n_classes = len(getattr(self, "classes_", ()))
+        width = self.max_width or max(_DEFAULT_WIDTH, _WIDTH_PER_CLASS * n_classes)
+        nodes, self._gains = grow_graph(splitter, evidence, self.max_depth, width, bar)
+        return nodes
+
     def _fit_on_columns(self, data: TrainingSet, shared: bool, bar: Any) -> None:
         evidence = self._evidence(data, data.weights)
-        search = CandidateSearch(data.rows.matrix, data.rows.columns, evidence)
-        splitter = ColumnSplitter(search, evidence, shared)
-        nodes = grow_graph(splitter, evidence, self.max_depth, self.max_width, bar)
-        classes = getattr(self, "classes_", None)
-        self.graph_ = TableDiagram(nodes, data.rows.columns, classes, search.columns_with_missing)
+        search = CandidateSearch(data.rows.matrix, data.rows.columns, evidence, data.level_counts)
+        nodes = self._grow(ColumnSplitter(search, evidence, shared), evidence, bar)
+        nodes = follow_the_majority(nodes, data.rows.matrix, data.weights)
+        self.graph_ = TableDiagram(nodes, data.rows.columns, getattr(self, "classes_", None))
         self.estimators_: list[Any] = []
         self.relevant_bits_ = np.unique(nodes.feature[~nodes.is_leaf]).astype(np.intp)
 
     def _fit_on_learners(self, data: TrainingSet, shared: bool, bar: Any) -> None:
-        learner, rng = check_weak_learner(self.estimator, self), make_rng(self.random_state)
+        learner, rng = check_weak_learner(self.estimator, self), estimator_rng(self.random_state)
         # Dealing the rows out in order of label gives both halves the same mix of labels.
         teaches = np.zeros(len(data.labels), bool)
         teaches[np.lexsort((rng.random(len(teaches)), data.labels))[1::2]] = True
         teaching = self._evidence(data, data.weights * teaches)
         evidence = self._evidence(data, data.weights * ~teaches)
         splitter = LearnerSplitter(learner, data, teaching, evidence, shared, rng)
-        nodes = grow_graph(splitter, evidence, self.max_depth, self.max_width, bar)
+        nodes = self._grow(splitter, evidence, bar)
         used = np.unique(nodes.feature[~nodes.is_leaf])
         self.estimators_ = [splitter.learners[position] for position in used]
         feature = np.where(nodes.is_leaf, nodes.feature, np.searchsorted(used, nodes.feature))
@@ -140,11 +157,6 @@ class _DecisionGraph(BaseEstimator, ABC):
     def _leaf_values(self, X: Any) -> np.ndarray:
         leaves = self.apply(X)
         return self.graph_._nodes.value[leaves]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = allows_nan(self.estimator)
-        return tags
 
 
 class DecisionGraphClassifier(ClassifierMixin, _DecisionGraph):
@@ -172,12 +184,18 @@ class DecisionGraphClassifier(ClassifierMixin, _DecisionGraph):
         number of tests that were tried is charged for separately.
     max_depth : int, optional
         The most layers of tests.
-    max_width : int, default=64
-        The most nodes in a layer, and so the most leaves.
+    max_width : int, optional
+        The most nodes in a layer, and so the most leaves. By default it is 64, or two for each
+        class if that is more.
     random_state : int or Generator, optional
         Halves the rows and seeds `estimator`. Without an `estimator`, nothing is random.
     progress : bool, default=True
         Show a progress bar once the fit has lasted two seconds.
+    class_weight : dict or "balanced", optional
+        A factor on the weights of each class's rows. "balanced" makes all classes weigh the same.
+    counts : bool, default=False
+        Whether weights and repeated rows are counts of independent observations. By default only
+        the ratios of the weights matter, and copies of a row add no evidence.
 
     Attributes
     ----------
@@ -200,6 +218,31 @@ class DecisionGraphClassifier(ClassifierMixin, _DecisionGraph):
     >>> model.score(X, y), model.graph_.n_tests
     (1.0, 9)
     """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        tests: str = "layer",
+        significance: float = 0.05,
+        max_depth: int | None = None,
+        max_width: int | None = None,
+        random_state: Seed = None,
+        progress: bool = True,
+        class_weight: ClassWeight = None,
+        counts: bool = False,
+    ) -> None:
+        super().__init__(
+            estimator,
+            tests=tests,
+            significance=significance,
+            max_depth=max_depth,
+            max_width=max_width,
+            random_state=random_state,
+            progress=progress,
+            counts=counts,
+        )
+        self.class_weight = class_weight
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the share of each class in the leaf that each row reaches.
@@ -249,12 +292,15 @@ class DecisionGraphRegressor(RegressorMixin, _DecisionGraph):
         The level at which two nodes count as different. Smaller values give smaller graphs.
     max_depth : int, optional
         The most layers of tests.
-    max_width : int, default=64
-        The most nodes in a layer, and so the most distinct predictions.
+    max_width : int, optional
+        The most nodes in a layer, and so the most distinct predictions. By default it is 64.
     random_state : int or Generator, optional
         Halves the rows and seeds `estimator`. Without an `estimator`, nothing is random.
     progress : bool, default=True
         Show a progress bar once the fit has lasted two seconds.
+    counts : bool, default=False
+        Whether weights and repeated rows are counts of independent observations. By default only
+        the ratios of the weights matter, and copies of a row add no evidence.
 
     Attributes
     ----------
@@ -288,17 +334,3 @@ class DecisionGraphRegressor(RegressorMixin, _DecisionGraph):
 
     def _evidence(self, data: TrainingSet, weights: np.ndarray) -> Evidence:
         return MeanEvidence(data.labels, weights, self.significance)
-
-
-def _check_counts(weights: np.ndarray) -> None:
-    if weights.max() > _MOST_EXAMPLES:
-        raise ValueError(
-            f"A decision graph reads sample_weight as counts of examples, and {weights.max():.3g} "
-            "is too large to be one. Rescale the weights, for example to a mean of 1."
-        )
-    if weights.mean() < _SMALLEST_PLAUSIBLE_COUNT:
-        warnings.warn(
-            f"A decision graph reads sample_weight as counts of examples, so these {len(weights)} "
-            f"rows count as {weights.sum():.3g}. Rescale the weights, for example to a mean of 1.",
-            stacklevel=4,
-        )

@@ -5,28 +5,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from smoothbook.boosting._column_test import ColumnTest, assemble
 from smoothbook.boosting._evidence import Evidence
 from smoothbook.boosting._merging import merge_groups
 from smoothbook.boosting._splitting import Splitter
-from smoothbook.trees import LEAF, Nodes
+from smoothbook.trees import LEAF, ColumnTest, Nodes, assemble
 
 # A layer that does not pay for itself may open the way to some that do.
 _PATIENCE = 5
 
 
 class _Layer(NamedTuple):
-    """Each node's test and totals, and the two nodes of the next layer that it leads to."""
+    """Each node's test and totals, its two nodes in the next layer, and its test's gain."""
 
     tests: list[ColumnTest | None]
     totals: np.ndarray
     children: np.ndarray
+    gains: np.ndarray
 
 
 def grow_graph(
     splitter: Splitter, evidence: Evidence, max_depth: int | None, max_width: int, bar: Any
-) -> Nodes:
-    """Add layers until they stop paying, and keep those that minimise deviance plus cost."""
+) -> tuple[Nodes, np.ndarray]:
+    """Add layers until they stop paying, and keep those that minimise deviance plus cost.
+
+    Also returns how much each node's test lowered the training loss.
+    """
     node_of_row = np.zeros(len(evidence.labels), np.intp)
     totals = evidence.totals(node_of_row, 1)
     layers: list[_Layer] = []
@@ -43,7 +46,10 @@ def grow_graph(
         child_totals = evidence.totals(child_of_row, child[-1] + 1)
         outlook = splitter.look_ahead(child_of_row, child_totals)
         merged = merge_groups(child_totals, outlook, evidence, max_width)
-        layers.append(_Layer(chosen.tests, totals, merged[child].reshape(-1, 2)))
+        gains = is_split * evidence.merging_loss(
+            child_totals[child[::2]], child_totals[child[1::2]]
+        )
+        layers.append(_Layer(chosen.tests, totals, merged[child].reshape(-1, 2), gains))
         node_of_row = merged[child_of_row]
         totals = evidence.totals(node_of_row, merged.max() + 1)
         cost += chosen.cost
@@ -56,27 +62,32 @@ def grow_graph(
     return _link(layers[:best_depth], best_totals, evidence)
 
 
-def _link(layers: list[_Layer], leaf_totals: np.ndarray, evidence: Evidence) -> Nodes:
+def _link(
+    layers: list[_Layer], leaf_totals: np.ndarray, evidence: Evidence
+) -> tuple[Nodes, np.ndarray]:
     """Join the layers from the leaves up, leaving out the nodes that make no difference.
 
     Those are a node whose two edges lead to one place, and a copy of another node.
     """
     tests: list[ColumnTest | None] = [None] * len(leaf_totals)
     children = [(LEAF, LEAF)] * len(leaf_totals)
-    totals = list(leaf_totals)
+    totals, gains = list(leaf_totals), [0.0] * len(leaf_totals)
     below = list(range(len(leaf_totals)))
     made: dict[tuple[ColumnTest | None, int, int], int] = {}
     for layer in reversed(layers):
         here = []
-        for test, own_totals, pair in zip(*layer, strict=True):
+        for test, own_totals, pair, gain in zip(*layer, strict=True):
             left, right = below[pair[0]], below[pair[1]]
             node = left if left == right else made.setdefault((test, left, right), len(tests))
             if node == len(tests):
                 tests.append(test)
                 children.append((left, right))
                 totals.append(own_totals)
+                gains.append(0.0)
+            gains[node] += gain * (left != right)
             here.append(node)
         below = here
     last = len(tests) - 1
     children = [pair if pair[0] == LEAF else (last - pair[0], last - pair[1]) for pair in children]
-    return assemble(tests[::-1], children[::-1], evidence.means(np.array(totals[::-1])))
+    nodes = assemble(tests[::-1], children[::-1], evidence.means(np.array(totals[::-1])))
+    return nodes, np.maximum(gains[::-1], 0)

@@ -6,11 +6,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from smoothbook.boosting._candidates import Candidate, CandidateSearch
-from smoothbook.boosting._column_test import ColumnTest
 from smoothbook.boosting._evidence import Evidence
 from smoothbook.boosting._merging import Outlook
-from smoothbook.boosting._rows import TrainingSet
 from smoothbook.boosting._weak_learning import learner_output, output_columns, weighted_trainer
+from smoothbook.tables import TrainingSet
+from smoothbook.trees import ColumnTest
 
 # Only this many nodes, the most promising, have their own best tests tried on the other nodes.
 _MOST_PROPOSERS = 16
@@ -93,9 +93,9 @@ class LearnerSplitter:
             positions.append(len(self.learners))
             used = rows[weights[rows] > 0]
             if len(used) and np.ptp(labels[used]) > 0:
-                lesson = data.take(used, labels[used], weights[used])
+                lesson = replace(data.take(used), labels=labels[used])
                 train = weighted_trainer(self._learner, lesson, self._rng)
-                self.learners.append(train(lesson.weights / lesson.weights.sum()))
+                self.learners.append(train(weights[used] / weights[used].sum()))
                 outputs[rows, 0] = learner_output(
                     self.learners[-1], data.rows.take(rows), data.classes
                 )

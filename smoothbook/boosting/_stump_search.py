@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from smoothbook._support import kernel, kernel_input, spans
-from smoothbook.boosting._rows import TrainingSet
+from smoothbook.tables import TrainingSet
 from smoothbook.trees import (
     ERROR_RATE,
     MISSING_RANK,
@@ -30,7 +30,6 @@ class StumpSearch:
     def __init__(self, data: TrainingSet) -> None:
         self._data = data
         self._table = table = presort(data.rows.matrix, data.rows.columns)
-        self.columns_with_missing = table.columns_with_missing()
         is_numeric = ~table.is_categorical[table.sorted_columns]
         self._screened = np.flatnonzero(is_numeric & (len(data.classes) == 2))
         self._signs = 2.0 * data.labels - 1
@@ -48,10 +47,11 @@ class StumpSearch:
             slot = self._best_numeric_slot(weights)
             self._shortlist.sorted_columns[0] = self._table.sorted_columns[slot]
             self._shortlist.entries[0] = self._table.entries[slot]
-        labels = Labels.of_classes(data.labels, len(data.classes), weights, ERROR_RATE)
+        n_classes, counts = len(data.classes), data.level_counts
+        labels = Labels.of_classes(data.labels, n_classes, weights, ERROR_RATE, counts)
         nodes = grow(data.rows.matrix, self._shortlist, labels, max_leaf_nodes=2).nodes
         # Rounding errors must not decide a leaf whose classes are tied.
-        return replace(nodes, value=kernel_input(nodes.value[:, : len(data.classes)].round(12)))
+        return replace(nodes, value=kernel_input(nodes.value[:, :n_classes].round(12)))
 
     def _best_numeric_slot(self, weights: np.ndarray) -> int:
         signed = (self._signs * weights * float(_TOTAL_WEIGHT)).astype(np.int64)

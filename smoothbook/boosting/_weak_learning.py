@@ -1,19 +1,46 @@
 """Train copies of a weak learner, read their outputs, and route rows by them."""
 
-from collections import defaultdict
+import copy
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
-from sklearn.utils import get_tags
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from smoothbook.boosting._column_test import ColumnTest
-from smoothbook.boosting._rows import Rows, TrainingSet
+from smoothbook.boosting._stump_search import StumpSearch
 from smoothbook.boosting._stumps import StumpClassifier
-from smoothbook.tables import Columns
-from smoothbook.trees import LEAF, Nodes
+from smoothbook.tables import Columns, Rows, TableLearner, TrainingSet, unit_of, weigh_classes
+from smoothbook.trees import (
+    ColumnTest,
+    Nodes,
+    TopDownTreeClassifier,
+    TopDownTreeRegressor,
+    follow_the_majority,
+    presort,
+    walk_rows,
+)
+
+_OWN_TREES = (TopDownTreeClassifier, TopDownTreeRegressor)
+
+
+class Booster(TableLearner):
+    """An estimator that is built from copies of a weak learner."""
+
+    estimator: Any
+
+    def _rows(self, X: Any) -> Rows:
+        table = self._same_columns(X)
+        return Rows(table, self._columns.encode(table), self._columns)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Only ``fit`` refuses an estimator that is not one.
+        is_given = _is_estimator(self.estimator)
+        tags.input_tags.allow_nan = not is_given or get_tags(self.estimator).input_tags.allow_nan
+        return tags
 
 
 def check_weak_learner(learner: Any, booster: Any) -> Any:
@@ -30,40 +57,63 @@ def check_weak_learner(learner: Any, booster: Any) -> Any:
     return learner
 
 
-def allows_nan(learner: Any) -> bool:
-    """Say whether a booster of `learner` reads missing values. Only ``fit`` refuses a bad one."""
-    return not _is_estimator(learner) or get_tags(learner).input_tags.allow_nan
-
-
 def weighted_trainer(
     learner: Any, data: TrainingSet, rng: np.random.Generator
 ) -> Callable[[np.ndarray], Any]:
-    """Return a function from weights that sum to 1 to a newly fitted copy of `learner`."""
-    if type(learner) is StumpClassifier:
-        return StumpClassifier._trainer(data)
-    y = data.classes[data.labels] if len(data.classes) else data.labels
+    """Return a function from weights that sum to 1 to a newly fitted copy of `learner`.
+
+    Our stumps and trees take the booster's reading of the table, and sort it once.
+    """
+    matrix, first_weights = data.rows.matrix, data.weights / unit_of(data.weights)
     seeds = [name for name in learner.get_params() if name.split("__")[-1] == "random_state"]
 
-    def train(weights: np.ndarray) -> Any:
-        copy = clone(learner).set_params(**{name: int(rng.integers(2**31)) for name in seeds})
-        # Penalised learners weigh the loss against a fixed penalty, so the scale matters to them.
-        return copy.fit(data.rows.table, y, sample_weight=weights * len(weights))
+    def fresh() -> Any:
+        return clone(learner).set_params(**{name: int(rng.integers(2**31)) for name in seeds})
 
-    return train
+    def with_class_weight(weights: np.ndarray) -> np.ndarray:
+        class_weight = getattr(learner, "class_weight", None)
+        return weigh_classes(weights, class_weight, data.classes, data.labels)
+
+    def train_stump(weights: np.ndarray) -> StumpClassifier:
+        weights = with_class_weight(weights)
+        nodes = follow_the_majority(search.best(weights / weights.sum()), matrix, first_weights)
+        return copy.copy(unfitted)._adopt(data, nodes)
+
+    def train_tree(weights: np.ndarray) -> Any:
+        tree = fresh()._grow(data.reweighted(with_class_weight(weights)), table)
+        nodes = follow_the_majority(tree._grown.nodes, matrix, first_weights)
+        return tree._adopt(replace(tree._grown, nodes=nodes))
+
+    def train_other(weights: np.ndarray) -> Any:
+        # Penalised learners weigh the loss against a fixed penalty, so the scale matters to them.
+        return fresh().fit(data.rows.anonymous_table, y, sample_weight=weights * len(weights))
+
+    if type(learner) is StumpClassifier:
+        unfitted, search = clone(learner), StumpSearch(data)
+        return train_stump
+    if type(learner) in _OWN_TREES:
+        learner._check_parameters()
+        table = presort(matrix, data.rows.columns)
+        return train_tree
+    y = data.classes[data.labels] if len(data.classes) else data.labels
+    return train_other
 
 
 def learner_output(learner: Any, rows: Rows, classes: np.ndarray) -> np.ndarray:
     """Return predictions: as indices into `classes`, or as numbers if there are no classes."""
     if type(learner) is StumpClassifier:
         return learner._predict_codes(rows.matrix)
-    predicted = np.ravel(learner.predict(rows.table))
+    if type(learner) in _OWN_TREES:
+        nodes = learner._grown.nodes
+        by_node = nodes.value.argmax(axis=1) if len(classes) else nodes.value[:, 0]
+        return by_node[nodes.route(rows.matrix)]
+    predicted = np.ravel(learner.predict(rows.anonymous_table))
     return np.searchsorted(classes, predicted) if len(classes) else predicted.astype(np.float64)
 
 
 def output_columns(n_learners: int, classes: np.ndarray) -> Columns:
     """Describe the outputs of learners as columns named h0, h1, ..."""
-    names = tuple(f"h{index}" for index in range(n_learners))
-    return Columns(names, (tuple(classes.tolist()) or None,) * n_learners, named=True)
+    return Columns.of_outputs([f"h{index}" for index in range(n_learners)], classes)
 
 
 def route_by_learners(
@@ -73,20 +123,25 @@ def route_by_learners(
 
     A learner is run only on the rows that reach it.
     """
-    leaves = np.empty(len(rows), np.intp)
-    arrivals = defaultdict(list, {0: [np.arange(len(rows))]})
-    for node in range(len(nodes)):
-        if node not in arrivals:
-            continue
-        here = np.sort(np.concatenate(arrivals.pop(node)))
-        if nodes.feature[node] == LEAF:
-            leaves[here] = node
-        elif len(here):
-            test = ColumnTest.at(nodes, node)
-            left = test.goes_left(learner_output(learners[test.column], rows.take(here), classes))
-            arrivals[nodes.left[node]].append(here[left])
-            arrivals[nodes.right[node]].append(here[~left])
-    return leaves
+
+    def goes_left(node: int, here: np.ndarray) -> np.ndarray:
+        test = ColumnTest.at(nodes, node)
+        return test.goes_left(learner_output(learners[test.column], rows.take(here), classes))
+
+    return walk_rows(nodes, len(rows), goes_left)
+
+
+def shared_importances(learners: Sequence[Any], credits: np.ndarray, n_columns: int) -> np.ndarray:
+    """Share out each learner's credit as its own importances do, and scale the sum to 1."""
+    importances = np.zeros(n_columns)
+    for learner, credit in zip(learners, credits, strict=True):
+        if not hasattr(learner, "feature_importances_"):
+            raise AttributeError(
+                f"feature_importances_ needs a weak learner that has them, and "
+                f"{type(learner).__name__} has none."
+            )
+        importances += credit * learner.feature_importances_
+    return importances / (importances.sum() or 1.0)
 
 
 def columns_read(learners: Iterable[Any], n_columns: int) -> np.ndarray:

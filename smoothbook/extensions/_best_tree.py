@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from smoothbook._support import TooLargeError, check_integer, kernel, spans
+from smoothbook._support import TooLargeError, check_choice, check_integer, kernel, spans
 from smoothbook.bits import check_bits
-from smoothbook.fourier import tabulate
+from smoothbook.fourier import FittedFunction, tabulate
 from smoothbook.targets import ProductDistribution, check_covers, check_distribution
 from smoothbook.trees import Builder, DecisionTree
 
@@ -26,6 +26,7 @@ def best_tree(
     max_leaf_nodes: int,
     *,
     bits: Iterable[int] | None = None,
+    low: int = -1,
 ) -> DecisionTree:
     """Find the tree of at most `max_leaf_nodes` leaves that disagrees with `f` least often.
 
@@ -35,9 +36,9 @@ def best_tree(
 
     Parameters
     ----------
-    f : DecisionTree, Target, Polynomial or callable
+    f : DecisionTree, Target, Polynomial, fitted model or callable
         The function to approach. It may be noisy: give E[y | x], a number from -1 to 1, for each
-        row of ±1.
+        row of ±1. A model is read as in :func:`spectrum`.
     distribution : ProductDistribution
         The distribution of the inputs.
     max_leaf_nodes : int
@@ -45,6 +46,8 @@ def best_tree(
     bits : iterable of int, optional
         The only bits that `f` reads; no tree gains by testing another. The default is its
         ``relevant_bits``, or all bits if it has no such attribute.
+    low : {-1, 0}
+        How the low value of a bit is shown to another library's model, as in :func:`error`.
 
     Examples
     --------
@@ -54,6 +57,9 @@ def best_tree(
     [0.3125, 0.0]
     """
     n = check_distribution(distribution).n_bits
+    if hasattr(f, "predict"):
+        f = FittedFunction(f, n, check_choice("low", low, (-1, 0)))
+        f.refuse_other_columns()
     read = check_bits("bits", getattr(f, "relevant_bits", range(n)) if bits is None else bits)
     check_covers(distribution, read)
     k = len(read)

@@ -4,6 +4,7 @@ from smoothbook.fourier._algorithm_l import FALSE_ALARM, AlgorithmL
 from smoothbook.fourier._classifier import PolynomialClassifier
 from smoothbook.fourier._error import ErrorRate, error
 from smoothbook.fourier._estimates import CoefficientEstimator, subsets, weigh_cells
+from smoothbook.fourier._fitted import FittedFunction
 from smoothbook.fourier._polynomial import MAX_TERMS, BitSet, Polynomial, in_order
 from smoothbook.fourier._search import Round, SearchFailedError, climb
 from smoothbook.fourier._spectrum import call_on_rows, count_subsets, spectrum, tabulate
@@ -15,6 +16,7 @@ __all__ = [
     "BitSet",
     "CoefficientEstimator",
     "ErrorRate",
+    "FittedFunction",
     "Polynomial",
     "PolynomialClassifier",
     "Round",

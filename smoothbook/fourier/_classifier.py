@@ -2,18 +2,19 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import rel_entr
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from smoothbook._support import all_or_nothing
-from smoothbook.bits import Examples, PackedSample, pack_signs, read_bits, sum_bits
+from smoothbook.bits import SAW_ZERO, Examples, PackedSample, pack_signs, read_bits, sum_bits
 from smoothbook.fourier._polynomial import BitSet, Polynomial
 from smoothbook.streams import Opened, Stream, refuse_bare_chunks
-from smoothbook.tables import Columns, as_table, check_columns, read_two_classes
+from smoothbook.tables import Columns, TableLearner, as_table, column_names, read_two_classes
 from smoothbook.targets import (
     ProductDistribution,
     check_distribution,
@@ -26,13 +27,12 @@ _IMPLAUSIBLE = 1e-12
 _ROUNDING = 1e-12
 
 
-class PolynomialClassifier(ClassifierMixin, BaseEstimator, ABC):
+class PolynomialClassifier(ClassifierMixin, TableLearner, ABC):
     """A subclass has `distribution` and `n_jobs` among its parameters, and finds the terms."""
 
     distribution: ProductDistribution | None
     n_jobs: int | None
     progress: bool = True
-    _columns: Columns
 
     @abstractmethod
     def _find_terms(
@@ -68,9 +68,10 @@ class PolynomialClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _fit_examples(self, data: Opened) -> Self:
         """Fit on examples in memory or in a stream."""
         examples, table, classes = data.examples, data.table, data.classes
-        check_columns(self, table, reset=True)
-        columns = self._columns
-        distribution, usable = self._settle_distribution(data, columns)
+        distribution, means = self._settle_distribution(data)
+        columns = Columns.of_bits(table, data.coding == SAW_ZERO, means)
+        self._remember(columns)
+        usable = ~columns.is_constant
         terms = self._find_terms(examples, distribution, usable & (len(classes) == 2))
         names = columns.labels if columns.named else None
         self.polynomial_ = Polynomial._of(terms, distribution, names)
@@ -78,19 +79,17 @@ class PolynomialClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_, self._coding = classes, data.coding
         return self
 
-    def _settle_distribution(
-        self, data: Opened, columns: Columns
-    ) -> tuple[ProductDistribution, np.ndarray]:
-        """Estimate the distribution or check the one supplied, and mark the bits worth trying."""
+    def _settle_distribution(self, data: Opened) -> tuple[ProductDistribution, np.ndarray | None]:
+        """Check the distribution that was supplied, or estimate it and give the sample's means."""
         given = None if self.distribution is None else check_distribution(self.distribution)
         if given is None or given != data.drawn_from:
             m, sums = data.examples.n_examples, data.bit_sums
             if sums is None:
                 sums = data.examples.total(sum_bits, self.n_jobs)
             if given is None:
-                return from_sums(sums, m), np.abs(sums) < m
-            _check_plausible(given, sums, m, columns)
-        return given, np.ones(given.n_bits, bool)
+                return from_sums(sums, m), sums / m
+            _check_plausible(given, sums, m, column_names(data.table))
+        return given, None
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Evaluate the polynomial, which is positive for the second class.
@@ -102,7 +101,7 @@ class PolynomialClassifier(ClassifierMixin, BaseEstimator, ABC):
         >>> sb.AlgorithmL().fit(X, X[:, 0]).decision_function([[1, -1, -1]]).tolist()
         [1.0]
         """
-        table = check_columns(self, X, reset=False)
+        table = self._same_columns(X)
         return settle_zeros(self.polynomial_._on_bits(read_bits(table, self.n_jobs, self._coding)))
 
     def predict(self, X: Any) -> np.ndarray:
@@ -141,7 +140,7 @@ def settle_zeros(values: np.ndarray) -> np.ndarray:
 
 
 def _check_plausible(
-    distribution: ProductDistribution, sums: np.ndarray, m: int, columns: Columns
+    distribution: ProductDistribution, sums: np.ndarray, m: int, names: tuple[Hashable, ...]
 ) -> None:
     """Refuse means that the sample contradicts, by Chernoff's bound on each bit."""
     check_width(distribution, len(sums))
@@ -150,7 +149,7 @@ def _check_plausible(
     bit = int(surprise.argmax())
     if surprise[bit] > math.log(2 * len(sums) / _IMPLAUSIBLE):
         raise ValueError(
-            f"The sample contradicts the distribution: column {columns.names[bit]!r} has mean "
+            f"The sample contradicts the distribution: column {names[bit]!r} has mean "
             f"{sums[bit] / m:.4g} on the ±1 scale, but mu is {distribution.mu[bit]:.4g}. For means "
             "of 0/1 bits use ProductDistribution.from_probabilities; to estimate the means, pass "
             "distribution=None."

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.stats import binomtest
-from sklearn.utils.validation import check_is_fitted
 
 from smoothbook._support import Seed, check_choice, check_integer, make_rng
 from smoothbook.bits import BooleanFunction, row_blocks
-from smoothbook.fourier._classifier import PolynomialClassifier, settle_zeros
+from smoothbook.fourier._classifier import settle_zeros
+from smoothbook.fourier._fitted import FittedFunction
 from smoothbook.fourier._polynomial import Polynomial
 from smoothbook.fourier._spectrum import call_on_rows, tabulate
 from smoothbook.targets import ProductDistribution, check_covers, check_distribution
@@ -82,8 +81,8 @@ def error(
     m : int
         The number of examples, if sampling is needed.
     low : {-1, 0}
-        How the low value of a bit is shown to classifiers and callables. Pass 0 for a classifier
-        that was fitted on 0/1 or bool columns.
+        How the low value of a bit is shown to callables and to other libraries' classifiers. Pass
+        0 for one that was fitted on 0/1 or bool columns. Our own remember their coding.
     rng : int, numpy.random.Generator or None
         The source of those examples.
 
@@ -128,20 +127,10 @@ def _as_labeller(g: Any, n: int, low: int) -> tuple[Callable[[np.ndarray], np.nd
         return lambda rows: _sign(settle_zeros(g(rows))), g.relevant_bits
     if not hasattr(g, "predict"):
         return lambda rows: _sign(call_on_rows(g, np.maximum(rows, low))), range(n)
-    check_is_fitted(g)
-    classes: Any = getattr(g, "classes_", ())
-    if len(classes) not in (1, 2):
+    fitted = FittedFunction(g, n, low)
+    if not hasattr(g, "classes_"):
         raise ValueError(f"{type(g).__name__} must be a classifier, fitted on two classes.")
-    if isinstance(g, PolynomialClassifier) and len(classes) == 2:
-        return _as_labeller(g.polynomial_, n, low)
-
-    def predict(rows: np.ndarray) -> np.ndarray:
-        X = np.maximum(rows, low)
-        names = getattr(g, "feature_names_in_", None)
-        labels = g.predict(X if names is None else pd.DataFrame(X, columns=names))
-        return _sign(labels == (classes[1] if len(classes) == 2 else 1))
-
-    return predict, getattr(g, "relevant_bits_", range(n))
+    return fitted, fitted.relevant_bits
 
 
 def _sign(values: np.ndarray) -> np.ndarray:

@@ -7,44 +7,47 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from smoothbook._support import (
     Seed,
-    TooLargeError,
     all_or_nothing,
     check_choice,
     check_integer,
     check_real,
-    make_rng,
+    estimator_rng,
     progress_bar,
     spans,
     thread_count,
 )
 from smoothbook.interactions import _terms
 from smoothbook.interactions._blend import blend
-from smoothbook.interactions._encoder import BitEncoder, accept_any_table
 from smoothbook.interactions._inference import add_intervals, estimate_effects
 from smoothbook.interactions._losses import Loss
 from smoothbook.interactions._price import TOLL
-from smoothbook.interactions._report import Score, describe, orientations
+from smoothbook.interactions._report import Score, describe, importances, orientations
 from smoothbook.interactions._sample import Sample, term_values
 from smoothbook.interactions._sparse import Settings, SparseFit
-from smoothbook.tables import Columns, as_table, check_columns, read_table, read_weights
+from smoothbook.tables import (
+    BitEncoder,
+    Rows,
+    TableLearner,
+    TrainingSet,
+    read_training_set,
+    weigh_classes,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SEARCH_WORK = 5e8  # For up to 100,000 cells; beyond, it grows as their number to the power 0.4.
 _PREDICTION_CELLS = 2**23
-_MOST_REPEATED_CELLS = 200_000_000
 
 
-class InteractionModel(BaseEstimator):
+class InteractionModel(TableLearner):
     """Fits one score for each loss that a subclass makes of ``y``."""
 
-    _columns: Columns
     _unit = 1.0  # What 1 on the scale of the loss comes to on the scale of the score.
     _origin = 0.0
 
@@ -59,6 +62,7 @@ class InteractionModel(BaseEstimator):
         n_jobs: int | None = -1,
         random_state: Seed = 0,
         progress: bool = True,
+        counts: bool = False,
     ) -> None:
         self.effort = effort
         self.max_degree = max_degree
@@ -68,6 +72,7 @@ class InteractionModel(BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.progress = progress
+        self.counts = counts
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -76,12 +81,12 @@ class InteractionModel(BaseEstimator):
         Parameters
         ----------
         X : DataFrame or array of shape (m, n_columns)
-            Bits in any coding, strings, categories and numbers, with or without missing values.
+            Bits in any coding, levels, numbers and dates, with or without missing values.
         y : array of shape (m,)
             The classes, or the real target.
         sample_weight : array of shape (m,), optional
-            How many times each row was observed. Weights are read as counts, since the evidence
-            for a term grows with them, so they must be whole numbers.
+            Each row's weight in the loss. The evidence for a term is that of the effective sample
+            size. With ``counts=True`` they are whole numbers of observations.
 
         Returns
         -------
@@ -96,18 +101,16 @@ class InteractionModel(BaseEstimator):
         [(1, 6)]
         """
         self._check_parameters()
-        table = as_table(X)
-        y = self._read_y(y, len(table))
-        if sample_weight is not None:
-            rows = _repeated_rows(read_weights(sample_weight, len(table)), table.shape[1])
-            table, y = _take(table, rows), y[rows]
-        matrix = read_table(self, table, reset=True)
-        self.encoder_ = (BitEncoder() if self.encoder is None else clone(self.encoder)).fit(table)
-        is_plus = self.encoder_._ask(matrix)
-        order = _standard_order(is_plus, y)
-        sample = Sample(is_plus.take(order, axis=1), self.encoder_.bit_columns_, self.n_jobs)
-        del is_plus, matrix
-        losses = self._learn_losses(y[order])
+        data = read_training_set(self, X, y, sample_weight)[0].one_row_per_observation()
+        encoder = BitEncoder() if self.encoder is None else clone(self.encoder)
+        self.encoder_ = encoder._learn(data.rows.columns, data.rows.matrix, data.labels)
+        self._remember(encoder._columns)
+        is_plus = encoder._ask(data.rows.matrix, self._usable_bits())
+        order = _standard_order(is_plus, data)
+        weights, columns = _unequal_weights(data, order), encoder.bit_columns_[self._usable_bits()]
+        sample = Sample(is_plus.take(order, axis=1), columns, self.n_jobs, weights)
+        losses = self._learn_losses(data.classes, data.labels[order], weights)
+        del is_plus, data
         with progress_bar(self.progress, "Finding interactions", None, " steps") as bar:
             self._fit_scores(sample, losses, self._settings(sample, len(losses), bar.update))
         return self
@@ -149,8 +152,9 @@ class InteractionModel(BaseEstimator):
         True
         """
         check_real("confidence", confidence, 0, 1, "()")
-        matrix = read_table(self, X, reset=False)
-        losses = self._losses(self._read_y(y, len(matrix)))
+        data = self._read_sample(X, y).without_copies()
+        matrix = data.rows.matrix
+        losses = self._losses(data.labels, _unequal_weights(data, slice(None)))
         freedom = len(matrix) - max(score.n_core for score in self._scores)
         if freedom < 2:
             raise ValueError(f"These terms need at least {len(matrix) - freedom + 2} fresh rows.")
@@ -170,7 +174,7 @@ class InteractionModel(BaseEstimator):
     ) -> pd.DataFrame:
         """Fit again on random parts of the rows, and count how often each interaction recurs.
 
-        Rows are drawn without replacement, because a row drawn twice would pass for evidence.
+        Rows are drawn without replacement, each together with any copies of it.
         One interaction can be written as several different rules, so sets of columns are counted.
 
         Parameters
@@ -204,14 +208,17 @@ class InteractionModel(BaseEstimator):
         """
         n_resamples = check_integer("n_resamples", n_resamples, 1)
         fraction = check_real("fraction", fraction, 0, 1, "()")
-        table = check_columns(self, X, reset=False)
-        y, rng = self._read_y(y, len(table)), make_rng(self.random_state)
+        data, rng = self._read_sample(X, y), estimator_rng(self.random_state)
+        originals = np.unique(data.originals)
+        y = data.classes[data.labels] if len(data.classes) else data.labels
         learner = clone(self).set_params(weak_terms=False, progress=False)
         fits = []
         with progress_bar(self.progress, "Resampling", n_resamples, " fits") as bar:
             for _ in range(n_resamples):
-                rows = rng.permutation(len(table))[: math.ceil(fraction * len(table))]
-                fits.append(learner.fit(_take(table, rows), y[rows])._interactions())
+                drawn = rng.permutation(originals)[: math.ceil(fraction * len(originals))]
+                rows = np.flatnonzero(np.isin(data.originals, drawn))
+                table = data.rows.anonymous_table.take(rows, axis=0)
+                fits.append(learner.fit(table, y[rows])._interactions())
                 bar.update()
         own = self._interactions()
         exact = Counter(dict.fromkeys(own, 0))
@@ -264,7 +271,8 @@ class InteractionModel(BaseEstimator):
 
     def _settings(self, sample: Sample, n_scores: int, tick: Any) -> Settings:
         budget = self.effort * _SEARCH_WORK * max(1, sample.m * sample.n / 1e5) ** 0.4 / n_scores
-        searched = np.flatnonzero([question.is_searched for question in self.encoder_._questions])
+        questions = self.encoder_._questions
+        searched = np.flatnonzero([questions[bit].is_searched for bit in self._usable_bits()])
         toll = TOLL + 2 * math.log(n_scores)
         return Settings(self.max_degree, self.max_terms, toll, budget, searched, tick)
 
@@ -272,21 +280,39 @@ class InteractionModel(BaseEstimator):
         cores = [self._fit_core(sample, loss, settings) for loss in losses]
         models = [core.model for core in cores]
         if self.weak_terms:
-            models = blend(cores, make_rng(self.random_state))
-        self._scores = []
+            models = blend(cores, estimator_rng(self.random_state))
+        self._scores, tables, usable = [], [], self._usable_bits()
         for core, model in zip(cores, models, strict=True):
             coefficients = self._unit * model.coefficients
             coefficients[0] += self._origin
-            self._scores.append(Score(model.terms, coefficients, len(core.model.terms)))
+            score = Score(
+                _terms.renumbered(model.terms, usable), coefficients, len(core.model.terms)
+            )
+            self._scores.append(score)
+            tables.append(describe(score, self.encoder_, sample.moments(model.terms)))
         self.exhaustive_degree_ = min(core.exhaustive_degree for core in cores)
         self.detectable_effect_ = self._unit * max(core.detectable_effect() for core in cores)
-        table = self._join([describe(score, self.encoder_, sample) for score in self._scores])
+        table = self._join(tables)
         self._ranking = np.argsort(-table["strength"].to_numpy(), kind="stable")
         self.terms_ = table.iloc[self._ranking].reset_index(drop=True)
         intercepts = np.array([score.coefficients[0] for score in self._scores])
         self.intercept_ = intercepts if len(intercepts) > 1 else float(intercepts[0])
         bits = _terms.bits_of(np.concatenate([score.terms for score in self._scores]))
         self.relevant_bits_ = np.unique(self.encoder_.bit_columns_[bits])
+        self.feature_importances_ = importances(self.terms_, self.encoder_)
+
+    def _usable_bits(self) -> np.ndarray:
+        """Return the encoder's bits, but for those that only hold a constant column's place."""
+        return np.flatnonzero(~self._columns.is_constant[self.encoder_.bit_columns_])
+
+    def _read_sample(self, X: Any, y: Any) -> TrainingSet:
+        """Read labelled rows after `fit`, under the weights that it gave the classes."""
+        table = self._same_columns(X)
+        rows = Rows(table, self._columns.encode(table), self._columns)
+        labels, ones = self._read_labels(y, len(rows)), np.ones(len(rows))
+        classes = getattr(self, "classes_", np.empty(0))
+        weights = weigh_classes(ones, getattr(self, "class_weight", None), classes, labels)
+        return TrainingSet(rows, labels, weights, classes, ones if self.counts else None)
 
     def _fit_core(self, sample: Sample, loss: Loss, settings: Settings) -> SparseFit:
         core = SparseFit(sample, loss, settings)
@@ -295,7 +321,7 @@ class InteractionModel(BaseEstimator):
 
     def _evaluate(self, X: Any) -> np.ndarray:
         """Return a column for each score."""
-        matrix = read_table(self, X, reset=False)
+        matrix = self._encode(X)
         scores = np.empty((len(matrix), len(self._scores)))
         for index, score in enumerate(self._scores):
             for rows in spans(len(matrix), _PREDICTION_CELLS // len(score.terms)):
@@ -314,13 +340,16 @@ class InteractionModel(BaseEstimator):
     def _join(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
         return tables[0]
 
-    def _read_y(self, y: Any, n_rows: int) -> np.ndarray:
+    def _learn_losses(
+        self, classes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None
+    ) -> list[Loss]:
         raise NotImplementedError
 
-    def _learn_losses(self, y: np.ndarray) -> list[Loss]:
+    def _read_labels(self, y: Any, n_rows: int) -> np.ndarray:
+        """Return new labels as those of a TrainingSet: class indices, or real numbers."""
         raise NotImplementedError
 
-    def _losses(self, y: np.ndarray) -> list[Loss]:
+    def _losses(self, labels: np.ndarray, weights: np.ndarray | None) -> list[Loss]:
         raise NotImplementedError
 
     def _scale(self) -> str:
@@ -330,31 +359,21 @@ class InteractionModel(BaseEstimator):
         return hasattr(self, "terms_")
 
     def __sklearn_tags__(self) -> Any:
-        return accept_any_table(super().__sklearn_tags__())
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
 
-def _take(table: Any, rows: np.ndarray) -> Any:
-    return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
+def _unequal_weights(data: TrainingSet, order: np.ndarray | slice) -> np.ndarray | None:
+    weights = data.effective_weights()
+    return None if (weights == 1).all() else weights[order]
 
 
-def _repeated_rows(weights: np.ndarray, n_columns: int) -> np.ndarray:
-    if (weights != np.rint(weights)).any():
-        raise ValueError(
-            "sample_weight is read as the number of times each row was observed, so it must hold "
-            f"whole numbers, got {weights[weights != np.rint(weights)][0]:g}."
-        )
-    if weights.sum() * n_columns > _MOST_REPEATED_CELLS:
-        raise TooLargeError(
-            f"sample_weight is read as counts, which come to {weights.sum():.3g} rows of "
-            f"{n_columns:,} columns; the limit is {_MOST_REPEATED_CELLS:,} cells."
-        )
-    return np.repeat(np.arange(len(weights)), weights.astype(np.intp))
-
-
-def _standard_order(is_plus: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _standard_order(is_plus: np.ndarray, data: TrainingSet) -> np.ndarray:
     """Order the rows by their content, so that shuffling a table does not change its fit."""
-    hashes = np.zeros(len(y), np.uint64)
+    hashes = np.zeros(len(data.labels), np.uint64)
     for line in is_plus:
         hashes += line
         hashes *= np.uint64(0x9E3779B97F4A7C15)
-    return np.lexsort([np.unique(y, return_inverse=True)[1], hashes])
+    weights = [data.weights] if np.ptp(data.weights) else []
+    return np.lexsort([*weights, data.labels, hashes])

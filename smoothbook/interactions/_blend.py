@@ -121,7 +121,7 @@ def _errors(judges: list[Loss], scores: np.ndarray) -> np.ndarray:
     if len(judges) == 1:
         return judges[0].errors(scores[0])
     is_class = np.array([judge.y for judge in judges])
-    return -2 * (is_class * log_softmax(log_expit(scores), axis=0)).sum(axis=0)
+    return judges[0].weigh(-2 * (is_class * log_softmax(log_expit(scores), axis=0)).sum(axis=0))
 
 
 def _start_path(fit: SparseFit, from_core: bool) -> LassoPath:
@@ -155,7 +155,7 @@ def _shortened(mixture: Model, core: SparseFit) -> Model:
     strongest = n_core + np.argsort(-variance[n_core:], kind="stable")[:room]
     kept = [*range(n_core), *strongest.tolist()]
     gram = Gram(sample, mixture.terms)
-    gram.weigh(np.ones(sample.m))
+    gram.weigh(core.loss.weigh(np.ones(sample.m)))
     lost = mixture.coefficients.copy()
     lost[kept] = 0
     # One row's worth of ridge, since the terms may depend on each other.

@@ -8,12 +8,12 @@ from scipy.special import expit, log_expit, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._support import TooLargeError, check_choice
+from smoothbook._support import Seed, TooLargeError, check_choice
 from smoothbook.fourier import Polynomial
 from smoothbook.interactions._base import InteractionModel
 from smoothbook.interactions._losses import LogisticLoss, Loss
 from smoothbook.interactions._report import as_polynomial
-from smoothbook.tables import read_classes
+from smoothbook.tables import BitEncoder, ClassWeight, read_known_classes
 
 _MOST_CLASSES = 200
 
@@ -56,6 +56,11 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         Draws the cross-validation folds and the resamples of ``stability``.
     progress : bool, default=True
         Whether to show a progress bar once a fit has taken two seconds.
+    class_weight : dict or "balanced", optional
+        A factor on the weights of each class's rows. "balanced" makes all classes weigh the same.
+    counts : bool, default=False
+        Whether weights and repeated rows are counts of independent observations. By default only
+        the ratios of the weights matter, and copies of a row add no evidence.
 
     Attributes
     ----------
@@ -76,6 +81,8 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         The sorted classes. With two, the score is the log-odds of the second.
     encoder_ : BitEncoder
         The fitted encoder.
+    feature_importances_ : ndarray
+        Each column's share of the terms' variances, a term's being divided among its columns.
     relevant_bits_ : ndarray
         The positions of the columns that the model reads.
 
@@ -92,6 +99,33 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
                                   rule  variables  share
     0  b = yes xor e = yes xor g = yes  (b, e, g)    1.0
     """
+
+    def __init__(
+        self,
+        effort: float = 1.0,
+        *,
+        max_degree: int = 10,
+        max_terms: int = 300,
+        weak_terms: bool = True,
+        encoder: BitEncoder | None = None,
+        n_jobs: int | None = -1,
+        random_state: Seed = 0,
+        progress: bool = True,
+        class_weight: ClassWeight = None,
+        counts: bool = False,
+    ) -> None:
+        super().__init__(
+            effort,
+            max_degree=max_degree,
+            max_terms=max_terms,
+            weak_terms=weak_terms,
+            encoder=encoder,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            progress=progress,
+            counts=counts,
+        )
+        self.class_weight = class_weight
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the score: the intercept plus what each term adds.
@@ -200,24 +234,26 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         polynomial = as_polynomial(self._scores[0], self.encoder_)
         return polynomial if index else -polynomial
 
-    def _read_y(self, y: Any, n_rows: int) -> np.ndarray:
-        classes, codes = read_classes(y, n_rows)
-        return classes[codes]
+    def _read_labels(self, y: Any, n_rows: int) -> np.ndarray:
+        return read_known_classes(y, n_rows, self.classes_)
 
-    def _learn_losses(self, y: np.ndarray) -> list[Loss]:
-        self.classes_ = np.unique(y)
-        if len(self.classes_) > _MOST_CLASSES:
+    def _learn_losses(
+        self, classes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None
+    ) -> list[Loss]:
+        self.classes_ = classes
+        if len(classes) > _MOST_CLASSES:
             raise TooLargeError(
-                f"y has {len(self.classes_):,} classes, each needing its own search, and the limit "
+                f"y has {len(classes):,} classes, each needing its own search, and the limit "
                 f"is {_MOST_CLASSES}. If y is a quantity, use InteractionRegressor."
             )
-        return self._losses(y)
+        return self._losses(labels, weights)
 
-    def _losses(self, y: np.ndarray) -> list[Loss]:
-        if unseen := set(y.tolist()) - set(self.classes_.tolist()):
-            raise ValueError(f"y holds the class {min(unseen)!r}, which fit did not see.")
-        scored = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
-        return [LogisticLoss((y == label).astype(float), known_dispersion=True) for label in scored]
+    def _losses(self, labels: np.ndarray, weights: np.ndarray | None) -> list[Loss]:
+        scored = [1] if len(self.classes_) == 2 else range(len(self.classes_))
+        return [
+            LogisticLoss((labels == code).astype(float), known_dispersion=True, weights=weights)
+            for code in scored
+        ]
 
     def _join(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
         table = pd.concat(tables, ignore_index=True)

@@ -28,13 +28,13 @@ def estimate_effects(values: np.ndarray, loss: Loss) -> tuple[np.ndarray, np.nda
         influence = design @ np.linalg.inv((design.T * curvature) @ design)
         leverage = curvature * (influence * design).sum(axis=1)
         firth = is_logistic * loss.dispersion(score, 1) * leverage * (0.5 - mean)
-        step = (loss.y - mean + firth) @ influence
+        step = (loss.pull(score) + firth) @ influence
         largest_change = np.abs(design @ step).max()
         coefficients += step / max(1.0, is_logistic * largest_change / 3)
         if largest_change < 1e-7:
             break
     influence = influence @ visible.T
-    variance = ((loss.y - mean) / np.maximum(1 - leverage, _TINY)) ** 2 @ influence**2
+    variance = (loss.pull(score) / np.maximum(1 - leverage, _TINY)) ** 2 @ influence**2
     # The sandwich collapses where the few rows of a term happen to agree; the model's does not.
     variance = np.maximum(variance, loss.dispersion(score, 1) * curvature @ influence**2)
     unknown = np.where(is_estimable, 0, np.nan)

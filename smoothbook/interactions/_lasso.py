@@ -36,7 +36,7 @@ class LassoPath:
     def _working_set(self, strength: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the current terms and those most eager to enter, with their penalties."""
         sample, loss, terms = self._sample, self._loss, self.model.terms
-        residual, curvature = loss.y - loss.mean(self.model.score), loss.curvature(self.model.score)
+        residual, curvature = loss.pull(self.model.score), loss.curvature(self.model.score)
         strongest = terms[np.argsort(-np.abs(self.model.coefficients), kind="stable")]
         edits = _moves.edits(strongest[:40])
         parents = _terms.union(terms[:1], strongest[:100], edits)[:_MOST_PARENTS]
@@ -52,7 +52,7 @@ class LassoPath:
         priced = Prices(sample, np.vstack([self._hints, pool]), self._settings.toll)
         prices = priced.of_adding(list(range(n_hints)))[n_hints:] + 2 * np.log(n_hints)
         prices[0] = 0
-        null_variance = sample.m * np.maximum(variance, 0) * loss.y.var()
+        null_variance = loss.size * np.maximum(variance, 0) * loss.variance(loss.y)
         penalties = strength * np.sqrt(np.maximum(prices, 0) * null_variance)
         pull = np.abs(Gram(sample, pool).project(residual))
         eagerness = np.where(variance > 1e-9, pull / (penalties + 1e-300), 0)[len(terms) :]
@@ -75,7 +75,7 @@ class LassoPath:
 
         gram.weigh(loss.curvature(score))
         hessian = gram.rows(list(range(len(terms))))
-        gradient = gram.project(loss.y - loss.mean(score))
+        gradient = gram.project(loss.pull(score))
         # Eliminating the constant centres the terms, without which the descent would crawl.
         means = hessian[0] / hessian[0, 0]
         centred = hessian - np.outer(hessian[0], means)

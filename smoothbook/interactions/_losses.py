@@ -17,19 +17,43 @@ _LEAST_DISPERSION = 4 * _LEAST_RIDGE
 
 @dataclass(frozen=True)
 class SquaredLoss:
-    """Least squares, for a target scaled to variance 1."""
+    """Least squares, for a target scaled to variance 1.
+
+    `weights` sum to the effective sample size; None stands for a weight of 1 on every example.
+    """
 
     y: np.ndarray
     known_dispersion: bool = False
+    weights: np.ndarray | None = None
     precision = 0.25  # Of the normal prior on a term's effect.
 
     def of_examples(self, examples: np.ndarray) -> Self:
         """Keep the examples marked True."""
-        return replace(self, y=self.y[examples])
+        weights = None if self.weights is None else self.weights[examples]
+        return replace(self, y=self.y[examples], weights=weights)
+
+    @property
+    def size(self) -> float:
+        """The effective number of examples."""
+        return len(self.y) if self.weights is None else float(self.weights.sum())
+
+    def weigh(self, values: np.ndarray) -> np.ndarray:
+        """Multiply each example's value by its weight."""
+        return values if self.weights is None else self.weights * values
+
+    def variance(self, values: np.ndarray) -> float:
+        """Return the weighted variance of a value for each example."""
+        return float(
+            self.weigh((values - self.weigh(values).sum() / self.size) ** 2).sum() / self.size
+        )
+
+    def pull(self, score: np.ndarray) -> np.ndarray:
+        """Return the weighted residuals: minus half the slope of each example's loss."""
+        return self.weigh(self.y - self.mean(score))
 
     def intercept(self) -> float:
         """Return about the best constant score."""
-        return float(self.y.mean())
+        return float(self.weigh(self.y).sum() / self.size)
 
     def mean(self, score: np.ndarray) -> np.ndarray:
         """Return the expected target at each score."""
@@ -37,15 +61,17 @@ class SquaredLoss:
 
     def deviances(self, score: np.ndarray) -> np.ndarray:
         """Return each example's loss."""
-        return (self.y - score) ** 2
+        return self.weigh((self.y - score) ** 2)
 
     def errors(self, score: np.ndarray) -> np.ndarray:
         """Return what each prediction is judged by: log loss for classes, else squared error."""
-        return self.deviances(score) if self.known_dispersion else (self.y - self.mean(score)) ** 2
+        if self.known_dispersion:
+            return self.deviances(score)
+        return self.weigh((self.y - self.mean(score)) ** 2)
 
     def curvature(self, score: np.ndarray) -> np.ndarray:
         """Return half the second derivative of each example's loss."""
-        return np.ones(len(score))
+        return self.weigh(np.ones(len(score)))
 
     def safe_curvature(self, score: np.ndarray) -> np.ndarray:
         """Return the curvature of a parabola that touches the loss and never goes below it."""
@@ -57,8 +83,8 @@ class SquaredLoss:
             return 1.0
         residual = self.y - self.mean(score)
         # A term that was picked from many uses up more than one degree of freedom.
-        free_share = max(1 - (3 * n_terms - 2) / len(score), 0.2)
-        unit = residual @ residual / (self.curvature(score).sum() * free_share + 1e-300)
+        free_share = max(1 - (3 * n_terms - 2) / self.size, 0.2)
+        unit = self.weigh(residual) @ residual / (self.curvature(score).sum() * free_share + 1e-300)
         return max(float(unit), _LEAST_DISPERSION)
 
 
@@ -70,7 +96,7 @@ class LogisticLoss(SquaredLoss):
 
     def intercept(self) -> float:
         """Return about the best constant score."""
-        return float(logit((self.y.sum() + 0.5) / (len(self.y) + 1)))
+        return float(logit((self.weigh(self.y).sum() + 0.5) / (self.size + 1)))
 
     def mean(self, score: np.ndarray) -> np.ndarray:
         """Return the expected target at each score."""
@@ -79,17 +105,17 @@ class LogisticLoss(SquaredLoss):
     def deviances(self, score: np.ndarray) -> np.ndarray:
         """Return each example's loss."""
         softplus = np.maximum(score, 0) + np.log1p(np.exp(-np.abs(score)))
-        return 2 * (softplus - self.y * score)
+        return self.weigh(2 * (softplus - self.y * score))
 
     def curvature(self, score: np.ndarray) -> np.ndarray:
         """Return half the second derivative of each example's loss."""
         tail = np.exp(-np.abs(score))
-        return tail / (1 + tail) ** 2
+        return self.weigh(tail / (1 + tail) ** 2)
 
     def safe_curvature(self, score: np.ndarray) -> np.ndarray:
         """Return the curvature of the parabola that also meets the loss at minus the score."""
         size = np.maximum(np.abs(score), 1e-6)
-        return np.tanh(size / 2) / (2 * size)
+        return self.weigh(np.tanh(size / 2) / (2 * size))
 
 
 Loss = SquaredLoss
@@ -136,7 +162,7 @@ def refit(
 
     model, misfit = evaluate(start)
     for _ in range(30):
-        gradient = values @ (loss.y - loss.mean(model.score)) - ridge * model.coefficients
+        gradient = values @ loss.pull(model.score) - ridge * model.coefficients
         gram.weigh(loss.curvature(model.score))
         step = np.linalg.solve(gram.rows(list(range(len(terms)))) + np.diag(ridge), gradient)
         if step @ gradient < tolerance * dispersion:

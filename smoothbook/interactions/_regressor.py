@@ -11,12 +11,11 @@ from smoothbook._support import Seed, check_choice
 from smoothbook.fourier import Polynomial
 from smoothbook.interactions import _terms
 from smoothbook.interactions._base import InteractionModel
-from smoothbook.interactions._encoder import BitEncoder
 from smoothbook.interactions._losses import LogisticLoss, Loss, SquaredLoss
 from smoothbook.interactions._report import as_polynomial
 from smoothbook.interactions._sample import Sample
 from smoothbook.interactions._sparse import Settings, SparseFit
-from smoothbook.tables import read_target
+from smoothbook.tables import BitEncoder, read_target
 
 _PRICE_OF_SATURATION = 10.0
 
@@ -55,6 +54,9 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         Draws the cross-validation folds and the resamples of ``stability``.
     progress : bool, default=True
         Whether to show a progress bar once a fit has taken two seconds.
+    counts : bool, default=False
+        Whether weights and repeated rows are counts of independent observations. By default only
+        the ratios of the weights matter, and copies of a row add no evidence.
 
     Attributes
     ----------
@@ -74,6 +76,8 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         times in five. A term that touches a share s of the rows needs 1 / sqrt(s) times as much.
     encoder_ : BitEncoder
         The fitted encoder.
+    feature_importances_ : ndarray
+        Each column's share of the terms' variances, a term's being divided among its columns.
     relevant_bits_ : ndarray
         The positions of the columns that the model reads.
 
@@ -100,6 +104,7 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         n_jobs: int | None = -1,
         random_state: Seed = 0,
         progress: bool = True,
+        counts: bool = False,
     ) -> None:
         super().__init__(
             effort,
@@ -110,6 +115,7 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
             n_jobs=n_jobs,
             random_state=random_state,
             progress=progress,
+            counts=counts,
         )
         self.saturate = saturate
 
@@ -188,25 +194,27 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         super()._check_parameters()
         check_choice("saturate", self.saturate, ["auto", True, False])
 
-    def _read_y(self, y: Any, n_rows: int) -> np.ndarray:
+    def _read_labels(self, y: Any, n_rows: int) -> np.ndarray:
         return read_target(y, n_rows)
 
-    def _learn_losses(self, y: np.ndarray) -> list[Loss]:
-        self._range = float(y.min()), float(y.max())
+    def _learn_losses(
+        self, classes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None
+    ) -> list[Loss]:
+        self._range = float(labels.min()), float(labels.max())
         self.saturation_: tuple[float, float] | None = None
         half_range = self._range[1] / 2 - self._range[0] / 2
         self._origin, self._unit = self._range[0] + half_range, 1.0
         if half_range > 0:  # Moments are taken of numbers near 1, whose squares cannot overflow.
-            scaled = (y - self._origin) / half_range
+            scaled = (labels - self._origin) / half_range
             self._origin += half_range * scaled.mean()
             self._unit = half_range * scaled.std()
-        return self._losses(y)
+        return self._losses(labels, weights)
 
-    def _losses(self, y: np.ndarray) -> list[Loss]:
+    def _losses(self, labels: np.ndarray, weights: np.ndarray | None) -> list[Loss]:
         if self.saturation_ is None:
-            return [SquaredLoss((y - self._origin) / self._unit)]
+            return [SquaredLoss((labels - self._origin) / self._unit, weights=weights)]
         floor, ceiling = self.saturation_
-        return [LogisticLoss(np.clip((y - floor) / (ceiling - floor), 0, 1))]
+        return [LogisticLoss(np.clip((labels - floor) / (ceiling - floor), 0, 1), weights=weights)]
 
     def _fit_core(self, sample: Sample, loss: Loss, settings: Settings) -> SparseFit:
         plain, span = SparseFit(sample, loss, settings), np.ptp(loss.y)
@@ -214,7 +222,8 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
             plain.explore()
             return plain
         # A few quick rounds on each scale are enough to choose between them.
-        curved = SparseFit(sample, LogisticLoss((loss.y - loss.y.min()) / span), settings)
+        shares = (loss.y - loss.y.min()) / span
+        curved = SparseFit(sample, LogisticLoss(shares, weights=loss.weights), settings)
         plain.sketch()
         if len(plain.model.terms) == 1 and self.saturate == "auto":
             plain.explore()
@@ -237,5 +246,5 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
 
 
 def _description_length(fit: SparseFit, unit: float) -> float:
-    mean_square = max(np.mean((unit * fit.residual) ** 2), 1e-8)
-    return fit.sample.m * float(np.log(mean_square)) + fit.price(fit.model.terms)
+    mean_square = max(unit**2 * fit.loss.errors(fit.model.score).sum() / fit.loss.size, 1e-8)
+    return fit.loss.size * float(np.log(mean_square)) + fit.price(fit.model.terms)

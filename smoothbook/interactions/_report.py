@@ -11,10 +11,8 @@ import pandas as pd
 from smoothbook._support import TooLargeError
 from smoothbook.fourier import Polynomial
 from smoothbook.interactions import _terms
-from smoothbook.interactions._encoder import BitEncoder
-from smoothbook.interactions._questions import Question
-from smoothbook.interactions._sample import Sample
 from smoothbook.interactions._terms import IF_MINUS, IF_PLUS, NONE, SIGN
+from smoothbook.tables import BitEncoder, Question
 from smoothbook.targets import ProductDistribution
 
 MOST_MONOMIALS = 1_000_000
@@ -56,7 +54,7 @@ def as_polynomial(score: Score, encoder: BitEncoder) -> Polynomial:
     labels = encoder._columns.labels
     names = [labels[q.column] if q.is_whole_column else f"[{q.yes}]" for q in encoder._questions]
     if not names:
-        raise ValueError("No column of the table varies, so it has no bits to expand in.")
+        raise ValueError("Every column was left out, so there are no bits to expand in.")
     return Polynomial(score.monomials(), ProductDistribution.uniform(len(names)), names)
 
 
@@ -69,20 +67,34 @@ def orientations(terms: np.ndarray) -> np.ndarray:
     return np.where((n_signs > 0) & (n_signs % 2 == 0), -1.0, 1.0)
 
 
-def describe(score: Score, encoder: BitEncoder, sample: Sample) -> pd.DataFrame:
-    """List the terms after the constant, in the order in which `score` holds them."""
+def describe(score: Score, encoder: BitEncoder, moments: tuple[np.ndarray, ...]) -> pd.DataFrame:
+    """List the terms after the constant, given the mean and the mean square of every term."""
     terms, names = score.terms[1:], encoder._columns.names
-    columns = [sorted(set(row[row >= 0].tolist())) for row in sample.columns_of(terms)]
-    mean, share = (moment[1:] for moment in sample.moments(score.terms))
+    columns = [_columns_of(term, encoder).tolist() for term in terms]
+    mean, share = (moment[1:] for moment in moments)
     table: dict[str, Any] = {
         "rule": pd.Series([_rule(term, encoder._questions) for term in terms], dtype=str),
         "variables": pd.Series([tuple(names[c] for c in row) for row in columns], dtype=object),
         "effect": score.coefficients[1:] * orientations(terms),
-        "share": share,
+        "share": np.clip(share, 0, 1),
         "strength": np.abs(score.coefficients[1:]) * np.sqrt(np.maximum(share - mean**2, 0)),
         "core": np.arange(1, len(score.terms)) < score.n_core,
     }
     return pd.DataFrame(table)
+
+
+def importances(terms: pd.DataFrame, encoder: BitEncoder) -> np.ndarray:
+    """Divide each term's variance equally among its columns, and scale the sum to 1."""
+    position = {name: index for index, name in enumerate(encoder._columns.names)}
+    strengths = terms["strength"] / (terms["strength"].max() or 1.0)
+    shares = np.zeros(len(position))
+    for variables, strength in zip(terms["variables"], strengths, strict=True):
+        shares[[position[name] for name in variables]] += strength**2 / len(variables)
+    return shares / (shares.sum() or 1.0)
+
+
+def _columns_of(term: np.ndarray, encoder: BitEncoder) -> np.ndarray:
+    return np.unique(encoder.bit_columns_[_terms.bits_of(term)])
 
 
 def _rule(term: np.ndarray, questions: list[Question]) -> str:

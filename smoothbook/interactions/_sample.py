@@ -30,11 +30,20 @@ def term_values(is_plus: np.ndarray, terms: np.ndarray) -> np.ndarray:
 
 
 class Sample:
-    """Examples of `n` bits; `is_plus` has a line per bit, and `column` says where each is from."""
+    """Examples of `n` bits; `is_plus` has a line per bit, and `column` says where each is from.
 
-    def __init__(self, is_plus: np.ndarray, column: np.ndarray, n_jobs: int | None = None) -> None:
+    `weights` are those of the loss, and are used here only for `moments`.
+    """
+
+    def __init__(
+        self,
+        is_plus: np.ndarray,
+        column: np.ndarray,
+        n_jobs: int | None = 1,
+        weights: np.ndarray | None = None,
+    ) -> None:
         self.n, self.m = is_plus.shape
-        self.column, self.n_jobs = column, n_jobs
+        self.column, self.n_jobs, self.weights = column, n_jobs, weights
         self.n_words = 4 * -(-self.m // 256)
         padded = np.zeros((self.n, 64 * self.n_words), np.uint8)
         padded[:, : self.m] = is_plus
@@ -52,13 +61,14 @@ class Sample:
     def of_examples(self, examples: np.ndarray) -> "Sample":
         """Keep the examples marked True."""
         is_plus = self._is_plus[:, : self.m].compress(examples, axis=1)
-        return Sample(is_plus, self.column, self.n_jobs)
+        weights = None if self.weights is None else self.weights[examples]
+        return Sample(is_plus, self.column, self.n_jobs, weights)
 
     def of_bits(self, bits: np.ndarray) -> "Sample":
         """Keep the listed bits."""
         if len(bits) == self.n:
             return self
-        return Sample(self._is_plus[bits, : self.m], self.column[bits], self.n_jobs)
+        return Sample(self._is_plus[bits, : self.m], self.column[bits], self.n_jobs, self.weights)
 
     def values(self, terms: np.ndarray) -> np.ndarray:
         """Return the value of each term (a line) on each example."""
@@ -76,6 +86,9 @@ class Sample:
     def moments(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the mean and the mean square of each term; the first must be the constant."""
         gram = Gram(self, terms)
+        if self.weights is not None:
+            shares = self.weights / self.weights.sum()
+            return gram.project(shares), gram.project(shares, squared=True)
         gram.weigh(np.ones(self.m))
         return gram.rows([0])[0] / self.m, gram.diagonal() / self.m
 
@@ -158,25 +171,26 @@ class Sample:
         return spans(n_terms, int(min(_CALL_WORK / self.row_work(), _MOST_CELLS / self.n)))
 
     def _jobs(self, n_terms: int) -> int | None:
-        return self.n_jobs if n_terms * self.row_work() > _CALL_WORK else None
+        return self.n_jobs if n_terms * self.row_work() > _CALL_WORK else 1
 
 
 class Gram:
     """Weighted inner products among terms, the first of which is the constant.
 
-    The weights are rounded to 32 levels. That is exact for equal weights, and otherwise it only
-    changes the steps that a fit takes, not the point at which it stops.
+    The weights are rounded to 32 levels, or to 1,024 for a weighted sample. That is exact for
+    equal weights, and otherwise it only changes the steps that a fit takes, not where it stops.
     """
 
     def __init__(self, sample: Sample, terms: np.ndarray) -> None:
         self._sample, self._n_terms = sample, len(terms)
         self._packed = sample.pack(terms)
+        self._top_level = 31 if sample.weights is None else 1023
         self._no_signs = np.zeros(self._packed[1].shape, np.uint64)  # Squares the terms.
 
     def weigh(self, weights: np.ndarray) -> None:
         """Set the weights of the examples."""
         largest = max(weights.max(), 1e-300)
-        self._unit = largest if weights.min() == largest else largest / 31
+        self._unit = largest if weights.min() == largest else largest / self._top_level
         rounded = (weights / self._unit + self._sample.dither).astype(np.int64)
         self._planes = self._sample.planes(rounded)
         self._rows, self._n_rows = np.empty((0, self._n_terms)), 0
@@ -230,7 +244,7 @@ class Gram:
             _kernels.add_inner_products(nonzero, negative, planes, indices[span], sums[span])
 
         parts = list(spans(len(rows), int(_CALL_WORK / row_work)))
-        list(map_threads(add, parts, self._sample.n_jobs if len(parts) > 1 else None))
+        list(map_threads(add, parts, self._sample.n_jobs if len(parts) > 1 else 1))
         return sums[:, : self._n_terms]
 
 

@@ -49,8 +49,8 @@ class SparseFit:
 
     @property
     def residual(self) -> np.ndarray:
-        """What the model leaves unexplained."""
-        return self.loss.y - self.loss.mean(self.model.score)
+        """What the model leaves unexplained, times each example's weight."""
+        return self.loss.pull(self.model.score)
 
     def sketch(self) -> None:
         """Make a first model, from a small search and a few rounds of selection."""
@@ -66,8 +66,9 @@ class SparseFit:
                 if len(self.model.terms) == 1 or not self._search_and_select(_SMALL_SEARCH):
                     break
             # The less there is left to explain, the less a long search can win.
-            left = max(self.residual.var() / self.loss.y.var(), _LEAST_SHARE_LEFT)
-            if not self._search_and_select(share * min(left, 1)):
+            y, variance = self.loss.y, self.loss.variance
+            left = variance(y - self.loss.mean(self.model.score)) / variance(y)
+            if not self._search_and_select(share * min(max(left, _LEAST_SHARE_LEFT), 1)):
                 break
         self.polish()
 

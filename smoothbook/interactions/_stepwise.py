@@ -28,12 +28,12 @@ class Stepwise:
         self._ridge = ridge_of(pool, loss, dispersion)
         self._diagonal = gram.diagonal() + self._ridge
         self._current = list(range(len(model.terms)))
-        residual = loss.y - loss.mean(model.score)
+        residual = loss.pull(model.score)
         self._gradient = gram.project(residual)
         self._pull = self._gradient + model.coefficients @ gram.rows(self._current)
         self._gain_limit = np.full(len(pool), np.inf)
         if not loss.known_dispersion:
-            self._gain_limit = _self_normalised_gains(gram, residual, self._gradient)
+            self._gain_limit = _self_normalised_gains(gram, loss, residual, self._gradient)
 
     def gains(self) -> np.ndarray:
         """Return what adding each term to the current model would gain, net of its price."""
@@ -100,9 +100,11 @@ class Stepwise:
             del chosen[int(margins.argmin())]
 
 
-def _self_normalised_gains(gram: Gram, residual: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+def _self_normalised_gains(
+    gram: Gram, loss: Loss, residual: np.ndarray, gradient: np.ndarray
+) -> np.ndarray:
     """Score each term against the spread of its own examples, so that outliers buy no term."""
-    mean = gram.project(np.ones(len(residual))) / len(residual)
+    mean = gram.project(loss.weigh(np.ones(len(residual)))) / loss.size
     squares = residual**2
     spread = gram.project(squares, squared=True) - 2 * mean * gram.project(squares)
     return gradient**2 / np.maximum(spread + mean**2 * squares.sum(), 1e-300)

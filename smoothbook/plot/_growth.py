@@ -80,7 +80,7 @@ def animate_growth(
     y: np.ndarray,
 ) -> GrowthAnimation:
     """Draw trees with 1, 2, 3, ... leaves; `X` is encoded, and `y` holds reals or class indices."""
-    is_plane = columns.levels == (None, None) and not np.isnan(X).all(axis=0).any()
+    is_plane = columns.is_numeric and X.shape[1] == 2 and not np.isnan(X).all(axis=0).any()
     layout = [["plane" if is_plane else "curve", "curve"], ["tree", "tree"]]
     frames, descriptions = [], []
     for size, tree in enumerate(trees, 1):

@@ -4,15 +4,15 @@ from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from smoothbook._support import all_or_nothing
 from smoothbook.bits import BooleanFunction, PackedSample, pack_signs, read_bits
-from smoothbook.tables import Columns, as_table, check_columns, read_two_classes
+from smoothbook.tables import Columns, TableLearner, as_table, read_two_classes
 
 
-class BooleanClassifier(ClassifierMixin, BaseEstimator, ABC):
+class BooleanClassifier(ClassifierMixin, TableLearner, ABC):
     """A subclass finds a function that is +1 for the second class."""
 
     @abstractmethod
@@ -34,8 +34,8 @@ class BooleanClassifier(ClassifierMixin, BaseEstimator, ABC):
         bits = read_bits(table)
         classes, labels = read_two_classes(y, bits.n_rows, self)
         sample = PackedSample(bits.columns, pack_signs(labels), bits.n_rows)
-        self._function = self._find_function(sample, Columns.of(table))
-        check_columns(self, table, reset=True)
+        self._remember(bits.describe(table))
+        self._function = self._find_function(sample, self._columns)
         self.classes_, self._coding = classes, bits.coding
         self.relevant_bits_ = self._function.relevant_bits
         return self
@@ -49,7 +49,7 @@ class BooleanClassifier(ClassifierMixin, BaseEstimator, ABC):
         >>> sb.GaussianElimination().fit([[0], [1]], ["off", "on"]).predict([[1]]).tolist()
         ['on']
         """
-        bits = read_bits(check_columns(self, X, reset=False), coding=self._coding)
+        bits = read_bits(self._same_columns(X), coding=self._coding)
         signs = self._function._evaluate(bits.columns[list(self.relevant_bits_)], bits.n_rows)
         return self.classes_[(signs > 0).view(np.int8)]
 

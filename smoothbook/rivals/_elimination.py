@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
-from smoothbook._support import Seed, check_integer, make_rng, progress_bar
+from smoothbook._support import Seed, check_integer, estimator_rng, progress_bar
 from smoothbook.bits import WORD, BooleanFunction, PackedSample, pack_signs, unpack_signs
 from smoothbook.rivals._classifier import BooleanClassifier
 from smoothbook.tables import Columns
@@ -64,7 +64,7 @@ class GaussianElimination(BooleanClassifier):
 
     def _find_function(self, sample: PackedSample, columns: Columns) -> BooleanFunction:
         n_trials = check_integer("max_trials", self.max_trials, 1)
-        generator, m = make_rng(self.random_state), sample.n_examples
+        generator, m = estimator_rng(self.random_state), sample.n_examples
         # Unknown 0 is the sign: it multiplies a column that is always -1.
         system = np.vstack([pack_signs(np.zeros(m)), sample.columns, sample.labels])
         best, rank = _solve_in_order(system, np.arange(m), min(m, sample.n_bits + 1))

@@ -94,7 +94,7 @@ class DrawnExamples:
 def _sum_chunks(source: DrawnExamples, statistic: Statistic, some: slice) -> tuple[int, Any]:
     n_rows, sums = 0, np.zeros((), np.int64)
     for sample in map(source.chunk, range(some.start, some.stop)):
-        n_rows, sums = n_rows + sample.n_examples, sums + statistic(sample, None)
+        n_rows, sums = n_rows + sample.n_examples, sums + statistic(sample, 1)
     return n_rows, sums
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from joblib import Parallel
+from joblib import Parallel, effective_n_jobs
 
 from smoothbook._support import progress_bar
 from smoothbook.bits import Examples
@@ -45,6 +45,8 @@ def add_up(
     They run on threads, unless `joblib.parallel_config` names another backend. They are added in
     order, so that even a sum of floats does not depend on the workers.
     """
+    # Asked to prefer threads, joblib would pass over the n_jobs of a parallel_config.
+    n_jobs = effective_n_jobs(None) if n_jobs is None else n_jobs
     run = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=batch_size)
     total: Any = 0
     # Closing stops the workers, even if Ctrl-C lands in this loop and its traceback is kept.

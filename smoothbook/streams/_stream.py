@@ -105,8 +105,9 @@ class Stream:
     def from_chunks(cls, chunks: Iterable[Any] | Callable[[], Iterable[Any]]) -> "Stream":
         """Make a stream of your own chunks, each a table of bits with its labels.
 
-        Every reading must give the same rows, in any order; a fit that sees them change raises
-        ValueError. The chunks are read in this process, even when they are counted on a cluster.
+        Every reading must give the same rows, in any order; a fit that sees them change, or part
+        from their labels, raises ValueError. The chunks are read in this process, even when they
+        are counted on a cluster.
 
         Parameters
         ----------

@@ -85,16 +85,22 @@ class _Tally:
     def __init__(self) -> None:
         self.n_rows = 0
         self.ones: Any = 0
-        self.by_class: dict[Any, int] = {}
+        self.by_class: dict[Any, np.ndarray] = {}
 
     def add(self, piece: _Piece) -> None:
-        """Count the rows, the low values in each column, and the labels of each class."""
+        """Count the rows, the low values in each column, and how the columns go with each class.
+
+        The last counts are of the running XOR along a row, which changes if the labels, or any of
+        the columns, have moved against the rest.
+        """
+        columns = piece.bits.columns
         self.n_rows += piece.bits.n_rows
-        self.ones += np.bitwise_count(piece.bits.columns).sum(axis=1, dtype=np.int64)
-        n_first = int(np.bitwise_count(piece.labels).sum())
-        counts = n_first, piece.bits.n_rows - n_first
-        for label, count in zip(piece.classes.tolist(), counts, strict=False):
-            self.by_class[label] = self.by_class.get(label, 0) + count
+        self.ones += _count_ones(columns)
+        every_row = pack_signs(np.zeros(piece.bits.n_rows, np.int8))
+        running = np.bitwise_xor.accumulate(np.vstack([every_row, columns]))
+        masks = piece.labels, piece.labels ^ every_row
+        for label, mask in zip(piece.classes.tolist(), masks, strict=False):
+            self.by_class[label] = self.by_class.get(label, 0) + _count_ones(running & mask)
 
     def check_same(self, first: "_Tally") -> None:
         """Refuse a pass that differs from the first: counts from the two would not combine."""
@@ -103,10 +109,16 @@ class _Tally:
                 f"The stream gave {first.n_rows:,} examples on its first reading and "
                 f"{self.n_rows:,} on a later one. {REREAD}"
             )
-        if self.by_class != first.by_class or not np.array_equal(self.ones, first.ones):
+        if self.by_class.keys() != first.by_class.keys() or (self.ones != first.ones).any():
             raise ValueError(
                 "The stream gave different examples on two readings. If they are random, seed "
                 f"them inside the function. {REREAD}"
+            )
+        if any((counts != first.by_class[label]).any() for label, counts in self.by_class.items()):
+            raise ValueError(
+                "The stream gave different examples on two readings: its rows and labels do not "
+                "line up as they did. Shuffle X and y together, and seed any noise in the labels "
+                f"inside the function. {REREAD}"
             )
 
 
@@ -173,8 +185,12 @@ def _rows(table: Any, rows: slice) -> Any:
     return table.iloc[rows] if isinstance(table, pd.DataFrame | pd.Series) else table[rows]
 
 
+def _count_ones(words: np.ndarray) -> np.ndarray:
+    return np.bitwise_count(words).sum(axis=1, dtype=np.int64)
+
+
 def _sum_sample(statistic: Statistic, sample: PackedSample) -> tuple[int, np.ndarray]:
-    return sample.n_examples, statistic(sample, None)
+    return sample.n_examples, statistic(sample, 1)
 
 
 def _check_names(found: tuple[Any, ...], expected: tuple[Any, ...]) -> None:

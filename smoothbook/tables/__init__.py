@@ -1,16 +1,40 @@
 """The one reader of tables: what each column is, labels, weights, and columns as bits."""
 
-from smoothbook.tables._columns import Columns, as_table, check_columns, column_names, read_table
-from smoothbook.tables._labels import read_classes, read_target, read_two_classes, read_weights
+from smoothbook.tables._columns import Columns
+from smoothbook.tables._encoder import BitEncoder
+from smoothbook.tables._frames import as_table, column_names
+from smoothbook.tables._labels import (
+    read_classes,
+    read_known_classes,
+    read_target,
+    read_two_classes,
+)
+from smoothbook.tables._learner import TableLearner
+from smoothbook.tables._questions import Question
+from smoothbook.tables._readings import Numbers, tidy
+from smoothbook.tables._recognition import recognise
+from smoothbook.tables._training import Rows, TrainingSet, read_training_set
+from smoothbook.tables._weights import ClassWeight, read_weights, unit_of, weigh_classes
 
 __all__ = [
+    "BitEncoder",
+    "ClassWeight",
     "Columns",
+    "Numbers",
+    "Question",
+    "Rows",
+    "TableLearner",
+    "TrainingSet",
     "as_table",
-    "check_columns",
     "column_names",
     "read_classes",
-    "read_table",
+    "read_known_classes",
     "read_target",
+    "read_training_set",
     "read_two_classes",
     "read_weights",
+    "recognise",
+    "tidy",
+    "unit_of",
+    "weigh_classes",
 ]

@@ -1,61 +1,181 @@
-"""Read a user's table, of any column types, into a matrix of numbers."""
+"""What the columns of a table are, and the matrix of numbers that they come to."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
-from numbers import Real
-from typing import Any
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-UNSEEN_LEVEL = -1
-_NUMERIC_KINDS = ("boolean", "integer", "floating", "mixed-integer-float", "decimal", "empty")
-_LARGEST_EXACT_INTEGER = 2**53
-# Text with more distinct values than this, nearly all numerals, is a number column read badly.
-_MOST_NUMERAL_LEVELS = 20
+from smoothbook.tables._frames import column_names, dtypes_of, each_column
+from smoothbook.tables._identifiers import FEW_LEVELS, is_identifier_name
+from smoothbook.tables._ranges import Ranges, find_ranges
+from smoothbook.tables._readings import (
+    LARGEST_EXACT_INTEGER,
+    Identifier,
+    Levels,
+    Numbers,
+    Reading,
+    refuse_inexact_integers,
+)
+from smoothbook.tables._recognition import recognise
+
+_MOST_LEVELS_SHOWN = 6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Columns:
     """What `fit` learned about a table's columns.
 
-    `names` holds a DataFrame's column labels, or the indices of an array's columns. `levels`
-    holds None for a numeric column, and the values seen for a categorical one.
+    `names` holds a frame's column labels, or the indices of an array's columns. `ranges` describes
+    the encoded training rows. `set_aside` says why a learner had no use for some of the columns.
     """
 
     names: tuple[Hashable, ...]
-    levels: tuple[tuple[Hashable, ...] | None, ...]
     named: bool
+    readings: tuple[Reading, ...]
+    ranges: Ranges
+    set_aside: Mapping[int, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: Any) -> "Columns":
-        """Describe a result of `as_table`."""
-        names = column_names(table)
-        if _is_numeric(table):
-            levels: tuple[Any, ...] = (None,) * len(names)
+    def learn(cls, table: Any, observations_per_row: float = 1.0) -> tuple[Self, np.ndarray]:
+        """Decide what each column of a result of `as_table` is, and encode the table."""
+        names, named = column_names(table), isinstance(table, pd.DataFrame)
+        if _is_numeric(table) and not (named and any(map(is_identifier_name, names))):
+            readings: tuple[Reading, ...] = _numeric_readings(table)
+            matrix = _numeric_matrix(table)
         else:
-            levels = tuple(_find_levels(column, name) for name, column in _each_column(table))
-        return cls(names, levels, isinstance(table, pd.DataFrame))
+            readings = tuple(recognise(one, observations_per_row) for one in each_column(table))
+            matrix = _encode_each(table, readings)
+        columns = cls(names, named, readings, find_ranges(matrix))
+        columns._refuse_infinite(np.array(columns.ranges[:2]))
+        for index in columns.identifiers:
+            warnings.warn(
+                f"Column {names[index]!r} is left out as an identifier: "
+                f"{columns._reason(index)}. Drop it to silence this warning.",
+                stacklevel=2,
+            )
+        return columns, matrix
 
-    @property
+    @classmethod
+    def of_bits(cls, table: Any, is_zero_one: np.ndarray, mean: np.ndarray | None = None) -> Self:
+        """Describe a table known to hold bits. Their ±1 `mean` shows the constant ones."""
+        names = column_names(table)
+        low, high = np.where(is_zero_one, 0.0, -1.0), np.ones(len(names))
+        if mean is not None:
+            low, high = np.where(mean == 1, high, low), np.where(mean == -1, low, high)
+        ranges = Ranges(low, high, *np.zeros((2, len(names)), bool))
+        return cls(names, isinstance(table, pd.DataFrame), _numeric_readings(table), ranges)
+
+    @classmethod
+    def of_outputs(cls, names: Sequence[str], classes: np.ndarray) -> Self:
+        """Describe predictions: indices into `classes`, or any numbers if there are no classes."""
+        reading = Levels(tuple(classes.tolist())) if len(classes) else Numbers()
+        endless, is_true = np.full(len(names), np.inf), np.ones(len(names), bool)
+        ranges = Ranges(-endless, endless, is_true, ~is_true)
+        return cls(tuple(names), True, (reading,) * len(names), ranges)
+
+    def only(self, index: int) -> Self:
+        """Describe one of the columns as a table of its own."""
+        one = slice(index, index + 1)
+        ranges = Ranges(*(part[one] for part in self.ranges))
+        return replace(self, names=self.names[one], readings=self.readings[one], ranges=ranges)
+
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         """The names to show: the user's own, or x0, x1, ... for an array."""
         return tuple(str(name) if self.named else f"x{name}" for name in self.names)
 
-    def encode(self, table: Any) -> np.ndarray:
-        """Return an int8, float32 or float64 matrix, in any layout; it may be the user's own.
+    @cached_property
+    def n_levels(self) -> np.ndarray:
+        """The number of unordered levels in each column; 0 where the values have an order."""
+        is_unordered = [isinstance(one, Levels) and not one.is_ordered for one in self.readings]
+        counts = np.zeros(len(self.readings), np.intp)
+        for index in np.flatnonzero(is_unordered):
+            counts[index] = len(self.readings[index].levels)  # type: ignore[attr-defined]
+        return counts
 
-        A level becomes its index in `levels`, or UNSEEN_LEVEL. A missing value becomes NaN.
-        """
-        if _is_numeric(table) and all(levels is None for levels in self.levels):
+    @property
+    def has_many_levels(self) -> np.ndarray:
+        """Whether each column has enough unordered levels to memorise rows with."""
+        return self.n_levels > FEW_LEVELS
+
+    @property
+    def is_constant(self) -> np.ndarray:
+        """Whether each column is the same in every training row, as an identifier is made."""
+        low, high, _, has_missing = self.ranges
+        return np.isnan(low) | (low == high) & ~has_missing
+
+    @property
+    def is_bit(self) -> np.ndarray:
+        """Whether each column holds two values, of any type, and no missing one."""
+        low, high, has_more, has_missing = self.ranges
+        return (low < high) & ~has_more & ~has_missing
+
+    @property
+    def is_signed_bit(self) -> np.ndarray:
+        """Whether each column is a bit that is coded as ±1, 0/1 or bool."""
+        is_number = np.array([type(one) is Numbers for one in self.readings])
+        low, high = self.ranges.low, self.ranges.high
+        return is_number & self.is_bit & (high == 1) & ((low == 0) | (low == -1))
+
+    @cached_property
+    def identifiers(self) -> list[int]:
+        """The positions of the columns that name the rows."""
+        return [index for index, one in enumerate(self.readings) if type(one) is Identifier]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether every column is read as the numbers that it holds."""
+        return all(type(one) is Numbers for one in self.readings)
+
+    def encode(self, table: Any) -> np.ndarray:
+        """Return an int8, float32 or float64 matrix, in any layout; it may be the user's own."""
+        if self.is_numeric and _is_numeric(table):
             matrix = _numeric_matrix(table)
         else:
-            matrix = np.empty(table.shape, order="F")
-            for index, (_, column) in enumerate(_each_column(table)):
-                matrix[:, index] = _encode_column(column, self.names[index], self.levels[index])
+            matrix = _encode_each(table, self.readings, skipped=np.isnan(self.ranges.low))
         self._refuse_infinite(matrix)
         return matrix
+
+    def summary(self) -> pd.DataFrame:
+        """Return the table that an estimator shows as `columns_`."""
+        kinds = np.array([reading.kind for reading in self.readings], dtype=object)
+        kinds[self.is_bit & np.isin(kinds, ["number", "unordered levels"])] = "bit"
+        kinds[self.is_constant] = "constant"
+        kinds[self.identifiers] = "identifier"
+        reasons = ["it does not vary" if flag else "" for flag in self.is_constant]
+        for index in [*self.identifiers, *self.set_aside]:
+            reasons[index] = self._reason(index)
+        return pd.DataFrame(
+            {
+                "column": pd.Series(self.names, dtype=object),
+                "kind": kinds,
+                "values": [self._values(index) for index in range(len(kinds))],
+                "missing": self.ranges.has_missing,
+                "used": [not reason for reason in reasons],
+                "reason": reasons,
+            }
+        )
+
+    def _reason(self, index: int) -> str:
+        reading = self.readings[index]
+        return reading.reason if isinstance(reading, Identifier) else self.set_aside[index]
+
+    def _values(self, index: int) -> str:
+        reading = self.readings[index]
+        low, high, has_more, _ = (part[index] for part in self.ranges)
+        if isinstance(reading, Identifier) or np.isnan(low):
+            return ""
+        if isinstance(reading, Levels):
+            shown = [str(level) for level in reading.levels[:_MOST_LEVELS_SHOWN]]
+            if len(reading.levels) > len(shown):
+                shown.append(f"… {len(reading.levels) - len(shown):,} more")
+            return (" < " if reading.is_ordered else ", ").join(shown)
+        ends = dict.fromkeys([reading.show(low), reading.show(high)])
+        return (" to " if has_more else ", ").join(ends)
 
     def _refuse_infinite(self, matrix: np.ndarray) -> None:
         if matrix.dtype.kind == "f" and np.isinf(matrix).any():
@@ -63,65 +183,29 @@ class Columns:
             raise ValueError(f"Column {name!r} holds infinity. Replace it with a number or NaN.")
 
 
-def read_table(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
-    """Encode `X` for an estimator; with `reset`, as in `fit`, first learn `estimator._columns`."""
-    table = check_columns(estimator, X, reset=reset)
-    return estimator._columns.encode(table)
-
-
-def check_columns(estimator: Any, X: Any, *, reset: bool) -> Any:
-    """Return `as_table(X)`, having learned its columns or checked them against those of `fit`."""
-    if not reset:
-        check_is_fitted(estimator)
-    table = as_table(X)
-    validate_data(estimator, table, reset=reset, skip_check_array=True)
-    if reset:
-        estimator._columns = Columns.of(table)
-    elif estimator._columns.named and isinstance(table, pd.DataFrame):
-        # scikit-learn compares names only when they are strings.
-        for expected, found in zip(estimator._columns.names, table.columns, strict=True):
-            if expected != found:
-                raise ValueError(f"X has column {found!r} where fit saw column {expected!r}.")
-    return table
-
-
-def as_table(X: Any) -> Any:
-    """Return `X` as a nonempty DataFrame or two-dimensional array, without copying either."""
-    if not isinstance(X, pd.DataFrame) and hasattr(X, "columns"):  # Another library's frame.
-        X = pd.DataFrame({name: np.asarray(X[name]) for name in X.columns})
-    if isinstance(X, pd.DataFrame):
-        if X.empty:
-            raise ValueError(f"X needs at least one row and one column, got shape {X.shape}.")
-        if X.columns.has_duplicates:
-            raise ValueError(f"Column {X.columns[X.columns.duplicated()][0]!r} appears twice in X.")
-        return X
-    if isinstance(X, np.ma.MaskedArray):
-        return as_table(np.where(np.ma.getmaskarray(X), np.nan, X.data))
-    table = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
-    if table.dtype.kind == "U" and isinstance(X, list | tuple):
-        return np.array(X, dtype=object)  # Keep the numbers beside the strings as numbers.
-    return table
-
-
-def column_names(table: Any) -> tuple[Hashable, ...]:
-    """Return a DataFrame's column labels, or an array's column indices."""
-    return tuple(table.columns if isinstance(table, pd.DataFrame) else range(table.shape[1]))
-
-
-def _dtypes(table: Any) -> set[Any]:
-    return set(table.dtypes) if isinstance(table, pd.DataFrame) else {table.dtype}
-
-
 def _is_numeric(table: Any) -> bool:
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in _dtypes(table))
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes_of(table))
 
 
-def _each_column(table: Any) -> Any:
-    return pd.DataFrame(table, copy=False).items()
+def _numeric_readings(table: Any) -> tuple[Reading, ...]:
+    dtypes = table.dtypes if isinstance(table, pd.DataFrame) else [table.dtype] * table.shape[1]
+    readings = Numbers(), Numbers(is_boolean=True)
+    return tuple([readings[dtype.kind == "b"] for dtype in dtypes])
+
+
+def _encode_each(
+    table: Any, readings: Sequence[Reading], skipped: np.ndarray | None = None
+) -> np.ndarray:
+    """Encode a column at a time. One that was empty in `fit` may hold anything later."""
+    matrix = np.empty(table.shape, order="F")
+    for index, values in enumerate(each_column(table)):
+        is_skipped = skipped is not None and skipped[index]
+        matrix[:, index] = np.nan if is_skipped else readings[index].encode(values)
+    return matrix
 
 
 def _numeric_matrix(table: Any) -> np.ndarray:
-    dtypes = _dtypes(table)
+    dtypes = dtypes_of(table)
     if dtypes <= {np.dtype(np.int8), np.dtype(bool)}:
         return np.asarray(table, dtype=np.int8)
     if dtypes == {np.dtype(np.float32)}:
@@ -131,90 +215,9 @@ def _numeric_matrix(table: Any) -> np.ndarray:
         low, high = int(integers.min()), int(integers.max())
         if low >= -128 and high <= 127:
             return integers.astype(np.int8)
-        if max(-low, high) < _LARGEST_EXACT_INTEGER:
+        if max(-low, high) < LARGEST_EXACT_INTEGER:
             return integers.astype(np.float64)
     if any(dtype.kind in "iu" for dtype in dtypes):
-        for name, column in _each_column(table):
-            _refuse_inexact_integers(column, name)
+        for values in each_column(table):
+            refuse_inexact_integers(values)
     return np.asarray(table, dtype=np.float64)
-
-
-def _refuse_inexact_integers(column: Any, name: Hashable) -> None:
-    if pd.api.types.infer_dtype(column) != "integer":
-        return
-    present = column.dropna()
-    if len(present) and max(-int(present.min()), int(present.max())) > _LARGEST_EXACT_INTEGER:
-        raise ValueError(
-            f"Column {name!r} holds integers beyond 2^53, which floats cannot tell apart. "
-            "Subtract an offset, or drop the column if it is an identifier."
-        )
-
-
-def _find_levels(column: Any, name: Hashable) -> tuple[Hashable, ...] | None:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = column.cat.remove_unused_categories().cat.categories.tolist()
-    elif pd.api.types.infer_dtype(column) in _NUMERIC_KINDS:
-        return None
-    else:
-        present = column.dropna()
-        if pd.api.types.infer_dtype(present) != "string":
-            _refuse_other_objects(present, name)
-        levels = present.unique().tolist()
-        if not any(isinstance(level, str) for level in levels):
-            return None
-        _refuse_numerals(levels, name)
-    # One order, however the table was typed, so that results do not depend on it.
-    return tuple(sorted(levels, key=lambda v: (0, v) if isinstance(v, Real) else (1, str(v))))
-
-
-def _refuse_other_objects(values: Any, name: Hashable) -> None:
-    for value in values:
-        if not isinstance(value, str | Real | np.bool_):
-            raise TypeError(
-                f"Column {name!r} holds a {type(value).__name__}, but each value in the X argument "
-                "must be a string or a real number. Convert the column, or drop it."
-            )
-
-
-def _refuse_numerals(levels: list[Any], name: Hashable) -> None:
-    if len(levels) <= _MOST_NUMERAL_LEVELS:
-        return
-    text = pd.Series(levels).astype(str)
-    is_numeral = text.str.fullmatch(r"\s*[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?\s*")
-    if is_numeral.mean() >= 0.9:
-        example = text[~is_numeral].iloc[0] if not is_numeral.all() else text.iloc[0]
-        raise ValueError(
-            f"Column {name!r} looks numeric but holds text, such as {example!r}. Convert it with "
-            "pandas.to_numeric, or with .astype('category') if its values are names."
-        )
-
-
-def _encode_column(column: Any, name: Hashable, levels: tuple[Hashable, ...] | None) -> np.ndarray:
-    if levels is None:
-        _refuse_inexact_integers(column, name)
-        try:
-            if column.dtype.kind in "mMc":
-                raise TypeError(f"its dtype is {column.dtype}")
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                column = column.astype(object)
-            return column.to_numpy(dtype=np.float64, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"Column {name!r} should be numeric, as in fit: {error}.") from None
-    codes, found = pd.factorize(column)
-    index_of = {level: index for index, level in enumerate(levels)}
-    if (
-        len(found)
-        and levels
-        and _is_text(found) != _is_text(levels)
-        and index_of.keys().isdisjoint(found)
-    ):
-        raise ValueError(
-            f"Column {name!r} holds values like {found[0]!r}, but fit saw values like "
-            f"{levels[0]!r}. Give the column the type that it had in fit."
-        )
-    # factorize codes a missing value as -1, which picks the NaN at the end.
-    return np.array([*(index_of.get(value, UNSEEN_LEVEL) for value in found), np.nan])[codes]
-
-
-def _is_text(values: Any) -> bool:
-    return any(isinstance(value, str) for value in values)

@@ -1,4 +1,4 @@
-"""Read what comes beside a table: class labels, real targets and sample weights."""
+"""Read what comes beside a table: class labels, or a real target."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def read_classes(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     # Hashing finds a few classes among many rows much faster than sorting does.
     classes = np.sort(pd.unique(labels).astype(labels.dtype))
     if classes.dtype.kind == "f":
-        _refuse_infinite(classes, "y")
+        _refuse_infinite(classes)
         if type_of_target(classes) == "continuous":
             raise ValueError("Unknown label type: y is continuous, which needs a regressor.")
     if len(classes) <= 2:
@@ -46,26 +46,18 @@ def read_target(y: Any, n_rows: int) -> np.ndarray:
         target = values.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"y must hold numbers for regression: {error}.") from None
-    _refuse_infinite(target, "y")
+    _refuse_infinite(target)
     return target
 
 
-def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    """Return a new float64 array of one weight per row: finite, nonnegative, not all zero."""
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = np.asarray(sample_weight).astype(np.float64)
-    if weights.ndim == 0:
-        weights = np.full(n_rows, weights)
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
-    _refuse_infinite(weights, "sample_weight")
-    if (weights < 0).any():
-        row = int(np.argmax(weights < 0))
-        raise ValueError(f"sample_weight must not be negative, but row {row} has {weights[row]}.")
-    if not weights.any():
-        raise ValueError("sample_weight is zero for every row; at least one must be positive.")
-    return weights
+def read_known_classes(y: Any, n_rows: int, classes: np.ndarray) -> np.ndarray:
+    """Return each label's index into `classes`, which must hold them all."""
+    found, codes = read_classes(y, n_rows)
+    index_of = {label: index for index, label in enumerate(classes.tolist())}
+    for label in found.tolist():
+        if label not in index_of:
+            raise ValueError(f"y holds {label!r}, but fit saw only {classes.tolist()}.")
+    return np.array([index_of[label] for label in found.tolist()])[codes]
 
 
 def _read_vector(y: Any, n_rows: int) -> np.ndarray:
@@ -88,6 +80,6 @@ def _refuse_missing(values: np.ndarray) -> None:
         raise ValueError(f"y is missing (NaN) in row {row}. Drop the rows that have no label.")
 
 
-def _refuse_infinite(values: np.ndarray, name: str) -> None:
+def _refuse_infinite(values: np.ndarray) -> None:
     if not np.isfinite(values).all():
-        raise ValueError(f"{name} contains NaN or infinity.")
+        raise ValueError("y contains NaN or infinity.")

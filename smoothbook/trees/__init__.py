@@ -2,13 +2,17 @@
 
 from smoothbook.trees._boolean import DecisionTree
 from smoothbook.trees._boolean_shapes import Builder, check_size, from_rule, walk
-from smoothbook.trees._criteria import CLASS_CRITERIA, ENTROPY, ERROR_RATE, Labels, unit_of
+from smoothbook.trees._column_test import ColumnTest, assemble, walk_rows
+from smoothbook.trees._criteria import CLASS_CRITERIA, ENTROPY, ERROR_RATE, Labels
 from smoothbook.trees._diagram import Diagram
+from smoothbook.trees._group_search import best_tests
 from smoothbook.trees._growth import grow
+from smoothbook.trees._missing import follow_the_majority
 from smoothbook.trees._nodes import LEAF, Nodes
-from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, Presorted, presort
+from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, presort
 from smoothbook.trees._table_diagram import TableDiagram
 from smoothbook.trees._top_down import TopDownTreeClassifier, TopDownTreeRegressor
+from smoothbook.trees._top_down_base import TopDownTree
 
 __all__ = [
     "CLASS_CRITERIA",
@@ -19,18 +23,22 @@ __all__ = [
     "RANK_SHIFT",
     "ROW_MASK",
     "Builder",
+    "ColumnTest",
     "DecisionTree",
     "Diagram",
     "Labels",
     "Nodes",
-    "Presorted",
     "TableDiagram",
+    "TopDownTree",
     "TopDownTreeClassifier",
     "TopDownTreeRegressor",
+    "assemble",
+    "best_tests",
     "check_size",
+    "follow_the_majority",
     "from_rule",
     "grow",
     "presort",
-    "unit_of",
     "walk",
+    "walk_rows",
 ]

@@ -28,7 +28,7 @@ def search_bits(
     sums = counts
     if labels.criterion == SQUARED_ERROR or not labels.unweighted:
         sums = np.zeros(counts.shape)
-        _weigh_bits(rows, words, labels.y, labels.weight, labels.criterion, leaf.mean, sums)
+        _weigh_bits(rows, words, labels.y, labels.weight, labels.criterion, leaf.centre, sums)
     for column in range(len(is_bit)):
         n_high = 0.0
         for k in range(len(total)):

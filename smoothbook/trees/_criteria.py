@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smoothbook._support import kernel, kernel_input
+from smoothbook.tables import unit_of
 
 SQUARED_ERROR, GINI, ENTROPY, KEARNS_MANSOUR, ERROR_RATE = range(5)
 CLASS_CRITERIA = {"gini": GINI, "entropy": ENTROPY, "kearns_mansour": KEARNS_MANSOUR}
@@ -20,11 +21,13 @@ TIE = 2.0**-40
 class Labels(NamedTuple):
     """Labels and weights in the form that the split search reads.
 
-    `y` holds class indices, or real labels divided by `y_unit`.
+    `y` holds class indices, or real labels divided by `y_unit`. `n_observed` holds the observations
+    in each row; if it is empty, no split pays for its levels.
     """
 
     y: np.ndarray
     weight: np.ndarray
+    n_observed: np.ndarray
     criterion: int
     n_sums: int
     unweighted: bool
@@ -32,28 +35,40 @@ class Labels(NamedTuple):
 
     @classmethod
     def of_classes(
-        cls, codes: np.ndarray, n_classes: int, weight: np.ndarray, criterion: int
+        cls,
+        codes: np.ndarray,
+        n_classes: int,
+        weight: np.ndarray,
+        criterion: int,
+        counts: np.ndarray | None = None,
     ) -> "Labels":
         """Describe class indices from 0 to `n_classes - 1`."""
         weight, unweighted = _rescale_weights(weight)
         y = kernel_input(codes, np.float64)
-        return cls(y, weight, criterion, max(n_classes, 2), unweighted, 1.0)
+        return cls(y, weight, _or_empty(counts), criterion, max(n_classes, 2), unweighted, 1.0)
 
     @classmethod
-    def of_reals(cls, y: np.ndarray, weight: np.ndarray) -> "Labels":
+    def of_reals(
+        cls, y: np.ndarray, weight: np.ndarray, counts: np.ndarray | None = None
+    ) -> "Labels":
         """Describe real labels, to be fitted by squared error."""
         weight, unweighted = _rescale_weights(weight)
         y = np.where(weight > 0, y, 0.0)
         unit = unit_of(y)
-        return cls(kernel_input(y / unit), weight, SQUARED_ERROR, 2, unweighted, unit)
+        y = kernel_input(y / unit)
+        return cls(y, weight, _or_empty(counts), SQUARED_ERROR, 2, unweighted, unit)
+
+    def take(self, rows: np.ndarray) -> "Labels":
+        """Return the labels of some of the rows."""
+        y, weight = kernel_input(self.y[rows]), kernel_input(self.weight[rows])
+        n_observed = (
+            kernel_input(self.n_observed[rows]) if len(self.n_observed) else self.n_observed
+        )
+        return self._replace(y=y, weight=weight, n_observed=n_observed)
 
 
-def unit_of(values: np.ndarray) -> float:
-    """Return a power of two near the largest magnitude.
-
-    Dividing by it is exact, and keeps sums and squares clear of overflow and underflow.
-    """
-    return math.ldexp(0.5, math.frexp(max(values.max(), -values.min()))[1])
+def _or_empty(counts: np.ndarray | None) -> np.ndarray:
+    return kernel_input(() if counts is None else counts, np.float64)
 
 
 def _rescale_weights(weight: np.ndarray) -> tuple[np.ndarray, bool]:

@@ -24,7 +24,7 @@ _CELLS_PER_CALL = 2**23
 # Where growth stands between calls. Nodes from `n_searched` on are the children of `parent`, and
 # have been searched up to `slot`.
 _CURSOR = np.dtype(
-    [(name, np.int64) for name in ("n_nodes", "n_searched", "parent", "slot", "n_levels")]
+    (np.record, [(name, int) for name in ("n_nodes", "n_searched", "parent", "slot", "n_levels")])
 )
 
 
@@ -66,7 +66,8 @@ def grow(
 ) -> Grown:
     """Grow a tree on the rows of positive weight, or on those of them that the mask `rows` marks.
 
-    A leaf with differing labels is split even when that gains nothing, since its children may.
+    A leaf with differing labels is split even when that gains nothing, since its children may;
+    but not on thin levels that do not pay.
     `table` is `presort(X, ...)`; with `overwrite` it is used up, which saves a copy.
     """
     in_use = labels.weight > 0 if rows is None else (labels.weight > 0) & rows
@@ -92,7 +93,8 @@ def grow(
     state = np.zeros(min(max_nodes, 1023), LEAF_STATE)
     state["stop"][0], state["min_rows"][0] = len(used), min(min_samples_leaf, len(used))
     totals = np.zeros((len(state), labels.n_sums))
-    level_rows = np.zeros(len(used) if table.is_categorical.any() else 0, np.int64)
+    # Given None, numba leaves the search for levels out, and compiles the rest sooner.
+    level_rows = np.zeros(len(used), np.int64) if table.is_categorical.any() else None
     cursor = np.array([(1, 0, LEAF, -1, 0)], _CURSOR)
     limits = (max_nodes, len(used) if max_depth is None else min(max_depth, len(used)))
     while not _advance(table, labels, space, state, totals, level_rows, cursor, *limits):
@@ -100,7 +102,7 @@ def grow(
             extra = min(len(state) + 1, max_nodes - len(state))
             state = np.concatenate([state, np.zeros(extra, LEAF_STATE)])
             totals = np.pad(totals, [(0, extra), (0, 0)])
-        if 0 < len(level_rows) < cursor["n_levels"][0] + len(used):
+        if level_rows is not None and len(level_rows) < cursor["n_levels"][0] + len(used):
             level_rows = np.pad(level_rows, (0, len(level_rows)))
     n_nodes = cursor["n_nodes"][0]
     return _collect(X, table, labels, state[:n_nodes], totals[:n_nodes], level_rows)
@@ -112,7 +114,7 @@ def _collect(
     labels: Labels,
     state: np.ndarray,
     totals: np.ndarray,
-    level_rows: np.ndarray,
+    level_rows: np.ndarray | None,
 ) -> Grown:
     """Turn the rows at which the splits fell into thresholds and levels."""
     left, weight = state["left"], state["weight"]
@@ -129,8 +131,10 @@ def _collect(
 
     n_levels = state["level_stop"] - state["level_start"]
     level_start = np.concatenate([[0], np.cumsum(n_levels)])
-    stored_at = np.repeat(state["level_start"] - level_start[:-1], n_levels)
-    levels = X[level_rows[stored_at + np.arange(len(stored_at))], np.repeat(column, n_levels)]
+    levels: Any = ()
+    if level_rows is not None:
+        stored_at = np.repeat(state["level_start"] - level_start[:-1], n_levels)
+        levels = X[level_rows[stored_at + np.arange(len(stored_at))], np.repeat(column, n_levels)]
 
     left_is_heavier = is_test & (weight[left] > weight[left + is_test] * (1 + TIE))
     is_real = labels.criterion == SQUARED_ERROR
@@ -139,13 +143,17 @@ def _collect(
         threshold,
         left,
         left + is_test,
-        state["mean"] * labels.y_unit if is_real else totals / weight[:, None],
+        state["centre"] * labels.y_unit if is_real else totals / weight[:, None],
         np.where(state["saw_missing"], state["missing_left"], left_is_heavier),
         level_start,
         levels,
     )
     loss = float(state["loss"][0])
-    gain = np.where(is_test, state["gain"], 0.0) / (loss or 1.0)
+    gain = state["gain"]
+    if len(labels.n_observed):  # A split that paid for its levels was queued at less than it saved.
+        saved = state["loss"] - state["loss"][left] - state["loss"][left + is_test]
+        gain = np.where(table.has_many_levels[column], np.maximum(saved, 0), gain)
+    gain = np.where(is_test, gain, 0.0) / (loss or 1.0)
     impurity = loss / float(weight[0]) * labels.y_unit * labels.y_unit
     return Grown(nodes, weight / weight[0], state["loss"] / (loss or 1.0), gain, impurity)
 
@@ -157,7 +165,7 @@ def _advance(
     space: _Workspace,
     state: np.ndarray,
     totals: np.ndarray,
-    level_rows: np.ndarray,
+    level_rows: np.ndarray | None,
     cursor: np.ndarray,
     max_nodes: int,
     max_depth: int,
@@ -176,7 +184,9 @@ def _advance(
         if at.n_searched == at.n_nodes:  # Split the best leaf.
             if len(queue) == 0 or at.n_nodes == max_nodes:
                 return True
-            if at.n_nodes == len(state) or 0 < len(level_rows) < at.n_levels + len(space.rows):
+            if at.n_nodes == len(state):
+                return False
+            if level_rows is not None and len(level_rows) < at.n_levels + len(space.rows):
                 return False
             at.parent, at.slot = heapq.heappop(queue)[1], -1
             _split(table, labels, space, state, totals, level_rows, at)
@@ -205,12 +215,13 @@ def _advance(
                 entries = table.entries[at.slot, leaf.start : leaf.stop]
                 if not leaf.may_split or entries[0] >> RANK_SHIFT == entries[-1] >> RANK_SHIFT:
                     continue
-                if table.is_categorical[column]:
-                    search_levels(leaf, total, column, entries, y, weight, criterion, space.chosen)
-                else:
+                if not table.is_categorical[column]:
                     search_thresholds(
                         leaf, total, column, entries, y, weight, criterion, space.pairs, space.sums
                     )
+                elif level_rows is not None:
+                    pays = table.has_many_levels[column]
+                    search_levels(leaf, total, column, entries, labels, pays, space.chosen)
                 if leaf.column == column:
                     leaf.slot = at.slot
             at.slot += 1
@@ -232,7 +243,7 @@ def _split(
     space: _Workspace,
     state: np.ndarray,
     totals: np.ndarray,
-    level_rows: np.ndarray,
+    level_rows: np.ndarray | None,
     at: Any,
 ) -> None:
     """Mark where each row of leaf `at.parent` goes, and give the leaf its children."""
@@ -247,17 +258,17 @@ def _split(
     else:
         entries = table.entries[leaf.slot, leaf.start : leaf.stop]
         leaf.saw_missing = entries[-1] >> RANK_SHIFT == MISSING_RANK
-        if table.is_categorical[column]:
-            # Finding the levels again is cheaper than keeping them for every leaf in the queue.
-            y, weight, total = labels.y, labels.weight, totals[at.parent]
-            search_levels(leaf, total, column, entries, y, weight, labels.criterion, space.chosen)
-            leaf.level_start = at.n_levels
-            mark_levels(leaf, entries, weight, space.chosen, goes_left, level_rows)
-            at.n_levels = leaf.level_stop
-        else:
+        if not table.is_categorical[column]:
             for position in range(len(entries)):
                 moved = leaf.missing_left and entries[position] >> RANK_SHIFT == MISSING_RANK
                 goes_left[entries[position] & ROW_MASK] = moved or position < leaf.n_low
+        elif level_rows is not None:
+            # Finding the levels again is cheaper than keeping them for every leaf in the queue.
+            pays = table.has_many_levels[column]
+            search_levels(leaf, totals[at.parent], column, entries, labels, pays, space.chosen)
+            leaf.level_start = at.n_levels
+            mark_levels(leaf, entries, labels.weight, space.chosen, goes_left, level_rows)
+            at.n_levels = leaf.level_stop
     middle = leaf.start + partition(rows, goes_left, space.spare)
     leaf.left = at.n_nodes
     for start, stop in ((np.int64(leaf.start), middle), (middle, np.int64(leaf.stop))):

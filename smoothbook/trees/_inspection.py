@@ -14,16 +14,19 @@ def node_table(grown: Grown, columns: Columns, classes: np.ndarray | None) -> pd
     """Describe each node in the user's column names, levels and classes."""
     nodes = grown.nodes
     names, levels = np.full((2, len(nodes)), None)
+    thresholds = [np.nan] * len(nodes)
     for node in np.flatnonzero(~nodes.is_leaf).tolist():
         column, codes = nodes.feature[node], nodes.levels_of(node)
-        names[node], known = columns.names[column], columns.levels[column]
-        if known is not None and len(codes):
-            levels[node] = tuple(known[code] for code in codes)
-    has_threshold = ~nodes.is_leaf & (np.diff(nodes.level_start) == 0)
+        names[node], reading = columns.names[column], columns.readings[column]
+        if len(codes):
+            levels[node] = tuple(map(reading.decode, codes))
+        else:
+            threshold = float(nodes.threshold[node])
+            thresholds[node] = threshold if threshold == np.inf else reading.decode(threshold)
     table = pd.DataFrame(
         {
             "column": pd.Series(names, dtype=object),
-            "threshold": np.where(has_threshold, nodes.threshold, np.nan),
+            "threshold": pd.Series(thresholds, dtype=object).infer_objects(),
             "levels": levels,
             "missing_left": nodes.missing_left & ~nodes.is_leaf,
             "left": nodes.left,

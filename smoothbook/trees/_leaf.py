@@ -14,10 +14,10 @@ from smoothbook.trees._criteria import SQUARED_ERROR, TIE, add_row, split_loss
 from smoothbook.trees._nodes import LEAF
 from smoothbook.trees._presort import ROW_MASK
 
-LEAF_STATE = np.dtype(
+_FIELDS = np.dtype(
     [
         *[(name, np.int32) for name in ("start", "stop", "depth", "min_rows", "left")],
-        *[(name, np.float64) for name in ("weight", "mean", "loss", "slack", "gain")],
+        *[(name, np.float64) for name in ("weight", "centre", "loss", "slack", "gain")],
         # The best split so far. A sorted column is cut after `n_low` entries, between two rows.
         ("split_loss", np.float64),
         *[(name, np.int32) for name in ("column", "slot", "n_low", "low_row", "high_row")],
@@ -26,6 +26,7 @@ LEAF_STATE = np.dtype(
     ],
     align=True,
 )
+LEAF_STATE = np.dtype((np.record, _FIELDS))  # Its fields are attributes in plain Python too.
 
 
 @kernel
@@ -56,7 +57,7 @@ def calibrate(
                 pairs[row, 0], pairs[row, 1] = weight[row], weight[row] * (y[row] - mean)
         elif len(pairs) and leaf.depth == 0:
             pairs[row, 0], pairs[row, 1] = weight[row] * (1 - y[row]), weight[row] * y[row]
-    leaf.weight, leaf.mean = leaf_weight, mean
+    leaf.weight, leaf.centre = leaf_weight, mean
     leaf.loss = squares + split_loss(criterion, total, total)
     leaf.slack, leaf.split_loss = TIE * abs(leaf.loss), np.inf
     leaf.left = leaf.column = LEAF

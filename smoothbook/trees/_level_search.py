@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from smoothbook._support import kernel
-from smoothbook.trees._criteria import TIE, add_row, split_loss
+from smoothbook.trees._criteria import TIE, Labels, add_row, split_loss
 from smoothbook.trees._leaf import loss_to_beat
 from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK
+from smoothbook.trees._thin_levels import NOT_ALLOWED, pool_thin_levels
 
 MOST_LEVELS_TRIED_IN_FULL = 10
 
@@ -19,9 +20,8 @@ def search_levels(
     total: np.ndarray,
     column: int,
     entries: np.ndarray,
-    y: np.ndarray,
-    weight: np.ndarray,
-    criterion: int,
+    labels: Labels,
+    has_many_levels: bool,
     chosen: np.ndarray,
 ) -> None:
     """Divide the levels in two, NaN being one of them; `chosen[i]` gives the i-th one's side.
@@ -29,6 +29,7 @@ def search_levels(
     With two sums, the best division is a cut in the order of the levels' means. With more classes
     no order will do: a few levels are divided in every way, and many by each class's share in turn.
     """
+    y, weight, criterion = labels.y, labels.weight, labels.criterion
     n_sums, n_levels = len(total), 1
     for position in range(1, len(entries)):
         n_levels += entries[position] >> RANK_SHIFT != entries[position - 1] >> RANK_SHIFT
@@ -38,9 +39,21 @@ def search_levels(
     for position in range(len(entries)):
         level += entries[position] >> RANK_SHIFT != entries[max(position - 1, 0)] >> RANK_SHIFT
         row = entries[position] & ROW_MASK
-        add_row(table[level], criterion, y[row], weight[row], leaf.mean)
+        add_row(table[level], criterion, y[row], weight[row], leaf.centre)
         table[level, n_sums] += weight[row]
         table[level, n_sums + 1] += 1
+
+    group, credit = np.arange(n_levels), 1.0
+    if has_many_levels and len(labels.n_observed):
+        credit = pool_thin_levels(leaf, total, entries, labels, table, group)
+        if credit == NOT_ALLOWED:
+            return
+        pooled, n_levels = np.zeros(table.shape), 0
+        for level in range(len(group)):
+            n_levels = max(n_levels, group[level] + 1)
+            for k in range(n_sums + 2):
+                pooled[group[level], k] += table[level, k]
+        table = pooled[: n_levels + 1]
 
     in_full = n_sums > 2 and n_levels <= MOST_LEVELS_TRIED_IN_FULL
     n_moves = 2 ** (n_levels - 1) - 1 if in_full else n_levels - 1
@@ -64,6 +77,10 @@ def search_levels(
                 chosen[level] = False
             for step in range(n_best):
                 chosen[max(moves[step], ~moves[step])] = moves[step] >= 0
+    for level in range(len(group) - 1, -1, -1):  # No level comes before its group.
+        chosen[level] = chosen[group[level]]
+    if credit < 1 and best_loss < np.inf:
+        best_loss += (1 - credit) * (split_loss(criterion, total, total) - best_loss)
     if best_loss < loss_to_beat(leaf, column):
         leaf.split_loss, leaf.column = best_loss, column
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smoothbook._support import kernel, kernel_input, spans
+from smoothbook._support import kernel, spans
 from smoothbook.tables import Columns
 
 # An entry is `rank << RANK_SHIFT | row`. Equal values share a rank, and NaN ranks last.
@@ -29,30 +29,16 @@ class Presorted(NamedTuple):
     words: np.ndarray
     sorted_columns: np.ndarray
     is_categorical: np.ndarray
+    has_many_levels: np.ndarray
     entries: np.ndarray
-
-    def only(self, wanted: np.ndarray) -> "Presorted":
-        """Return a copy in which the search sees just the columns that a mask marks."""
-        is_bit, slots = self.is_bit & wanted, wanted[self.sorted_columns]
-        return self._replace(
-            is_bit=is_bit,
-            words=self.words if is_bit.any() else self.words[:, :0].copy(),
-            sorted_columns=self.sorted_columns[slots],
-            entries=self.entries[slots],
-        )
-
-    def columns_with_missing(self) -> list[int]:
-        """Return the columns that hold NaN."""
-        return self.sorted_columns[self.entries[:, -1] >> RANK_SHIFT == MISSING_RANK].tolist()
 
 
 def presort(X: np.ndarray, columns: Columns) -> Presorted:
-    """Prepare a matrix that `columns` encoded."""
-    is_categorical = np.array([levels is not None for levels in columns.levels])
-    words, low, high, has_more = _pack_two_valued(X)
-    varies = has_more | (low != high)
-    is_bit = varies & ~has_more & ~is_categorical
-    sorted_columns = np.flatnonzero(varies & ~is_bit)
+    """Prepare some or all of the training rows of `columns`."""
+    low, high = columns.ranges.low, columns.ranges.high
+    is_categorical = columns.n_levels > 0
+    is_bit = columns.is_bit & ~is_categorical
+    sorted_columns = np.flatnonzero(~columns.is_constant & ~is_bit)
     entries = np.empty((len(sorted_columns), len(X)), np.int64)
     # The entries' own memory holds the transposed values until each column is sorted.
     values = entries.view(np.float64)
@@ -63,50 +49,22 @@ def presort(X: np.ndarray, columns: Columns) -> Presorted:
     for slot in range(len(entries)):
         np.add(values[slot], 0.0, out=column)  # Adding zero turns -0.0 into 0.0.
         _sort_column(column, entries[slot], spare)
-    if not is_bit.any():
-        words = np.empty((len(X), 0), np.uint64)
-    return Presorted(is_bit, low, high, words, sorted_columns, is_categorical, entries)
+    words = np.empty((len(X), -(-X.shape[1] // 64) if is_bit.any() else 0), np.uint64)
+    if words.size:
+        highs = np.where(is_bit, high, 0).astype(X.dtype)
+        for rows in spans(len(X), _CELLS_PER_CALL // X.shape[1]):
+            _pack_equal(X[rows], highs, words[rows])
+    has_many_levels = columns.has_many_levels
+    return Presorted(
+        is_bit, low, high, words, sorted_columns, is_categorical, has_many_levels, entries
+    )
 
 
-def _pack_two_valued(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return the words, each column's first two values in order, and whether it has more."""
-    n_rows, n_columns = X.shape
-    n_words = -(-n_columns // 64)
-    first, second = X[0].copy(), X[0].copy()
-    words = np.empty((n_rows, n_words), np.uint64)
-    more = np.zeros(n_words, np.uint64)
-    for rows in spans(n_rows, _CELLS_PER_CALL // n_columns):
-        _mark_changes(kernel_input(X[rows]), first, second, words[rows], more)
-        has_more = np.unpackbits(more.view(np.uint8), count=n_columns, bitorder="little") > 0
-        if has_more.all():
-            break
-    starts_high = np.zeros(64 * n_words, bool)
-    starts_high[:n_columns] = first > second
-    words ^= np.packbits(starts_high, bitorder="little").view(np.uint64)
-    low, high = np.minimum(first, second), np.maximum(first, second)
-    return words, low.astype(np.float64), high.astype(np.float64), has_more
-
-
-@kernel
-def _mark_changes(
-    X: np.ndarray, first: np.ndarray, second: np.ndarray, words: np.ndarray, more: np.ndarray
-) -> None:
-    """Set the bits of cells that differ from `first`, and of columns with NaN or a third value."""
-    for column in range(X.shape[1]):
-        row = 0
-        while row < len(X) and second[column] == first[column]:
-            second[column] = X[row, column]
-            row += 1
-    for row in range(len(X)):
-        for word in range(len(more)):
-            differs = matches = np.uint64(0)
-            start = np.uint64(64 * word)
-            for bit in range(np.uint64(min(64, X.shape[1] - 64 * word))):
-                value = X[row, start + bit]
-                differs |= np.uint64(value != first[start + bit]) << bit
-                matches |= np.uint64(value == second[start + bit]) << bit
-            words[row, word] = differs
-            more[word] |= differs & ~matches
+def _pack_equal(X: np.ndarray, values: np.ndarray, words: np.ndarray) -> None:
+    """Set the bits of the cells that equal their column's value."""
+    cells = np.zeros((len(X), 64 * words.shape[1]), bool)
+    np.equal(X, values, out=cells[:, : X.shape[1]])
+    words[:] = np.packbits(cells, bitorder="little").view("<u8").reshape(words.shape)
 
 
 def _sort_column(values: np.ndarray, entries: np.ndarray, spare: np.ndarray) -> None:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from smoothbook._support import kernel, kernel_input
-from smoothbook.trees._criteria import TIE, unit_of
+from smoothbook.tables import unit_of
+from smoothbook.trees._criteria import TIE
 from smoothbook.trees._growth import Grown
 from smoothbook.trees._nodes import LEAF, Nodes
 

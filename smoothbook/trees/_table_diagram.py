@@ -1,7 +1,5 @@
 """The wording of a tree or graph whose tests read a table's columns."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from smoothbook.tables import Columns
@@ -15,7 +13,7 @@ class TableDiagram(Diagram):
     """A fitted tree or graph, to print or draw in the names of the user's columns and classes.
 
     Its nodes' values are a probability for each of `classes`, or one number if there are none.
-    Tests on the columns in `had_missing` also say which way NaN goes.
+    Tests on a column that had missing values also say which way NaN goes.
     """
 
     def __init__(
@@ -23,25 +21,23 @@ class TableDiagram(Diagram):
         nodes: Nodes,
         columns: Columns,
         classes: np.ndarray | None = None,
-        had_missing: Iterable[int] = (),
     ) -> None:
         self._nodes = nodes
-        self._names = columns.labels
-        self._levels = [levels or () for levels in columns.levels]
+        self._columns = columns
         self._classes = classes
-        self._had_missing = frozenset(had_missing)
         leaf_values = nodes.value[nodes.is_leaf, 0]
         self._value_range = float(leaf_values.min()), float(leaf_values.max())
 
     def _question(self, node: int) -> str:
         column = self._nodes.feature[node]
-        name, codes = self._names[column], self._nodes.levels_of(node)
+        name, reading = self._columns.labels[column], self._columns.readings[column]
+        codes = self._nodes.levels_of(node)
         if len(codes) == 0:
             threshold = float(self._nodes.threshold[node])
             if threshold == np.inf:
                 return f"{name} is known"
-            return f"{name} ≤ {repr(threshold).removesuffix('.0')}"
-        shown = [str(self._levels[column][code]) for code in codes[:_MOST_LEVELS_SHOWN]]
+            return f"{name} ≤ {reading.show(threshold)}"
+        shown = [reading.show(code) for code in codes[:_MOST_LEVELS_SHOWN]]
         if len(codes) == 1:
             return f"{name} = {shown[0]}"
         if len(codes) > len(shown):
@@ -51,7 +47,7 @@ class TableDiagram(Diagram):
     def _answers(self, node: int) -> tuple[str, str]:
         nodes = self._nodes
         asks_presence = nodes.threshold[node] == np.inf and len(nodes.levels_of(node)) == 0
-        if asks_presence or nodes.feature[node] not in self._had_missing:
+        if asks_presence or not self._columns.ranges.has_missing[nodes.feature[node]]:
             return "yes", "no"
         return ("yes or missing", "no") if nodes.missing_left[node] else ("yes", "no or missing")
 

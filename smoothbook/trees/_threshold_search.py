@@ -36,7 +36,7 @@ def search_thresholds(
             left[k] = 0.0
         for position in range(n_rows - n_moved, n_rows):
             row = entries[position] & ROW_MASK
-            add_row(left, criterion, y[row], weight[row], leaf.mean)
+            add_row(left, criterion, y[row], weight[row], leaf.centre)
         first, stop = leaf.min_rows - n_moved - 1, n_rows - n_moved - leaf.min_rows
         bar = loss_to_beat(leaf, column)
         if len(total) == 2:

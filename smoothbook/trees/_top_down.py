@@ -7,22 +7,24 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from smoothbook._support import Seed, check_choice
-from smoothbook.tables import read_classes, read_target
+from smoothbook.tables import ClassWeight, TrainingSet, read_classes, read_target
 from smoothbook.trees._boolean import DecisionTree
 from smoothbook.trees._criteria import CLASS_CRITERIA, Labels
-from smoothbook.trees._nodes import Nodes
 from smoothbook.trees._top_down_base import TopDownTree
 
 
 class TopDownTreeClassifier(ClassifierMixin, TopDownTree):
     """A classification tree, grown by always making the split that lowers its impurity most.
 
-    Columns may be real, binary or categorical, and may have missing values. A real column is cut
-    at a threshold. A categorical one (text, or pandas' category type) is divided into two sets of
-    levels, and a level that a node never saw goes to its heavier side. Missing values go to
+    Numbers, dates and ordered levels are cut at a threshold. Unordered levels are divided into two
+    sets, and a level that a node never saw goes to its heavier side. Missing values go to
     whichever side is better, or to the heavier if the node saw none. Ties go to the first column.
 
-    The search is exact, except for two cases on categorical columns. With three or more classes
+    A column of more than 20 unordered levels could memorise the rows. Its split is credited only
+    with the gain that rests on agreement among the rows of a level, and rare levels that show none
+    stay together. Where thin levels earn no credit they are not split, even in a full tree.
+
+    The search is otherwise exact, but for two cases on levels. With three or more classes
     and over ten levels in a node, it tries the cuts in the order of each class's share. And where
     `min_samples_leaf` forbids the best division, it takes the best cut in that order that is left.
 
@@ -45,6 +47,11 @@ class TopDownTreeClassifier(ClassifierMixin, TopDownTree):
         The share of each class that `pruning` holds out.
     random_state : int, numpy.random.Generator or None, default=None
         Chooses the held-out rows. Nothing else is random.
+    class_weight : dict or "balanced", optional
+        A factor on the weights of each class's rows. "balanced" makes all classes weigh the same.
+    counts : bool, default=False
+        Whether weights and repeated rows are counts of independent observations. By default only
+        the ratios of the weights matter, and copies of a row add no evidence.
 
     Attributes
     ----------
@@ -86,6 +93,8 @@ class TopDownTreeClassifier(ClassifierMixin, TopDownTree):
         pruning: str | None = None,
         validation_fraction: float = 0.1,
         random_state: Seed = None,
+        class_weight: ClassWeight = None,
+        counts: bool = False,
     ) -> None:
         self.max_leaf_nodes = max_leaf_nodes
         self.criterion = criterion
@@ -94,6 +103,8 @@ class TopDownTreeClassifier(ClassifierMixin, TopDownTree):
         self.pruning = pruning
         self.validation_fraction = validation_fraction
         self.random_state = random_state
+        self.class_weight = class_weight
+        self.counts = counts
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the share of each of `classes_` in the leaf that each row reaches.
@@ -138,23 +149,20 @@ class TopDownTreeClassifier(ClassifierMixin, TopDownTree):
         0.25 (exact)
         """
         check_is_fitted(self)
-        columns, nodes = self._columns, self._grown.nodes
+        columns = self._columns
         if len(self.classes_) > 2:
             raise ValueError(f"A Boolean tree has two classes, but fit saw {len(self.classes_)}.")
-        for column in self.relevant_bits_[~self._holds_bits[self.relevant_bits_]]:
+        for column in self.relevant_bits_[~columns.is_signed_bit[self.relevant_bits_]]:
             raise ValueError(
                 f"The tree tests column {columns.names[column]!r}, which is not a bit: a Boolean "
                 "tree needs columns coded ±1, 0/1 or bool, with no missing values."
             )
-        signs = np.array([1] if self.classes_.tolist() == [1] else [-1, 1])
-        value = signs[nodes.value.argmax(axis=1)] * nodes.is_leaf
-        boolean = Nodes.build(nodes.feature, np.zeros(len(nodes)), nodes.left, nodes.right, value)
-        return DecisionTree._from_nodes(boolean, columns.labels if columns.named else None)
+        return DecisionTree._from_nodes(self._on_signs(), columns.labels if columns.named else None)
 
-    def _learn_labels(self, y: Any, weight: np.ndarray) -> tuple[np.ndarray, Labels]:
+    def _learn_labels(self, data: TrainingSet) -> Labels:
         criterion = CLASS_CRITERIA[check_choice("criterion", self.criterion, CLASS_CRITERIA)]
-        self.classes_, codes = read_classes(y, len(weight))
-        return codes, Labels.of_classes(codes, len(self.classes_), weight, criterion)
+        self.classes_, counts = data.classes, data.level_counts
+        return Labels.of_classes(data.labels, len(data.classes), data.weights, criterion, counts)
 
     def _read_labels(self, y: Any, n_rows: int) -> np.ndarray:
         found, codes = read_classes(y, n_rows)
@@ -189,6 +197,9 @@ class TopDownTreeRegressor(RegressorMixin, TopDownTree):
         The share of the rows that `pruning` holds out.
     random_state : int, numpy.random.Generator or None, default=None
         Chooses the held-out rows. Nothing else is random.
+    counts : bool, default=False
+        Whether weights and repeated rows are counts of independent observations. By default only
+        the ratios of the weights matter, and copies of a row add no evidence.
 
     Attributes
     ----------
@@ -225,6 +236,7 @@ class TopDownTreeRegressor(RegressorMixin, TopDownTree):
         pruning: str | None = None,
         validation_fraction: float = 0.1,
         random_state: Seed = None,
+        counts: bool = False,
     ) -> None:
         self.max_leaf_nodes = max_leaf_nodes
         self.criterion = criterion
@@ -233,6 +245,7 @@ class TopDownTreeRegressor(RegressorMixin, TopDownTree):
         self.pruning = pruning
         self.validation_fraction = validation_fraction
         self.random_state = random_state
+        self.counts = counts
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the value of the leaf that each row reaches.
@@ -246,10 +259,9 @@ class TopDownTreeRegressor(RegressorMixin, TopDownTree):
         leaves = self.apply(X)
         return self._grown.nodes.value[:, 0].take(leaves)
 
-    def _learn_labels(self, y: Any, weight: np.ndarray) -> tuple[np.ndarray, Labels]:
+    def _learn_labels(self, data: TrainingSet) -> Labels:
         check_choice("criterion", self.criterion, self._losses)
-        target = read_target(y, len(weight))
-        return target, Labels.of_reals(target, weight)
+        return Labels.of_reals(data.labels, data.weights, data.level_counts)
 
     def _read_labels(self, y: Any, n_rows: int) -> np.ndarray:
         return read_target(y, n_rows)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from smoothbook._support import (
@@ -17,26 +16,28 @@ from smoothbook._support import (
     check_choice,
     check_integer,
     check_real,
-    make_rng,
+    estimator_rng,
 )
-from smoothbook.tables import Columns, read_table, read_weights
+from smoothbook.tables import TableLearner, TrainingSet, read_training_set, read_weights
 from smoothbook.trees import _inspection, _pruning
 from smoothbook.trees._criteria import Labels
 from smoothbook.trees._growth import Grown, grow
-from smoothbook.trees._presort import presort
+from smoothbook.trees._nodes import Nodes
+from smoothbook.trees._presort import Presorted, presort
 from smoothbook.trees._table_diagram import TableDiagram
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from smoothbook.plot._growth import GrowthAnimation
 
 _PRUNERS = {"best_size": _pruning.stop_at_best_size, "bottom_up": _pruning.prune_bottom_up}
 
 
-class TopDownTree(BaseEstimator, ABC):
+class TopDownTree(TableLearner, ABC):
     """A subclass reads the labels, and names the losses that they can be scored by."""
 
     _losses: tuple[str, ...]
-    _columns: Columns
     max_leaf_nodes: int | None
     max_depth: int | None
     min_samples_leaf: int
@@ -45,8 +46,8 @@ class TopDownTree(BaseEstimator, ABC):
     random_state: Seed
 
     @abstractmethod
-    def _learn_labels(self, y: Any, weight: np.ndarray) -> tuple[np.ndarray, Labels]:
-        """Return `y` as floats or class indices, and in the form for the split search."""
+    def _learn_labels(self, data: TrainingSet) -> Labels:
+        """Return the labels in the form for the split search."""
 
     @abstractmethod
     def _read_labels(self, y: Any, n_rows: int) -> np.ndarray:
@@ -67,34 +68,9 @@ class TopDownTree(BaseEstimator, ABC):
         ├─ yes: predict 0
         └─ no: predict 1
         """
-        for name, minimum in (("max_leaf_nodes", 1), ("max_depth", 0)):
-            if getattr(self, name) is not None:
-                check_integer(name, getattr(self, name), minimum)
-        check_integer("min_samples_leaf", self.min_samples_leaf, 1)
-        check_choice("pruning", self.pruning, [None, *_PRUNERS])
-        check_real("validation_fraction", self.validation_fraction, 0, 1, "()")
-        X = read_table(self, X, reset=True)
-        y, labels = self._learn_labels(y, read_weights(sample_weight, len(X)))
-        held_out = self._hold_out(y, labels.weight)
-
-        table = presort(X, self._columns)
-        self._had_missing = table.columns_with_missing()
-        self._holds_bits = table.is_bit & (table.high == 1) & np.isin(table.low, (-1, 0))
-        grown = grow(
-            X,
-            table,
-            labels,
-            self.max_leaf_nodes,
-            max_depth=self.max_depth,
-            min_samples_leaf=self.min_samples_leaf,
-            rows=~held_out,
-            overwrite=True,
-        )
-        if self.pruning is not None and held_out.any():
-            sample = X[held_out], y[held_out], labels.weight[held_out]
-            losses, _ = _pruning.node_losses(grown.nodes, *sample, self._losses[0])
-            grown = _PRUNERS[self.pruning](grown, losses)
-        return self._adopt(grown)
+        self._check_parameters()
+        data, _ = read_training_set(self, X, y, sample_weight)
+        return self._grow(data, presort(data.rows.matrix, data.rows.columns), overwrite=True)
 
     def apply(self, X: Any) -> np.ndarray:
         """Return the number of the leaf that each row reaches.
@@ -107,7 +83,7 @@ class TopDownTree(BaseEstimator, ABC):
         >>> sb.TopDownTreeRegressor().fit([[0], [1], [2]], [0, 5, 6]).apply([[0], [1], [2]])
         array([1, 3, 4], dtype=int32)
         """
-        X = read_table(self, X, reset=False)
+        X = self._encode(X)
         return self._grown.nodes.route(X)
 
     def decision_path(self, X: Any) -> csr_array:
@@ -121,7 +97,7 @@ class TopDownTree(BaseEstimator, ABC):
         array([[1, 1, 0, 0, 0],
                [1, 0, 1, 0, 1]])
         """
-        X = read_table(self, X, reset=False)
+        X = self._encode(X)
         return _inspection.visits(self._grown.nodes, X)
 
     def to_frame(self) -> pd.DataFrame:
@@ -220,6 +196,17 @@ class TopDownTree(BaseEstimator, ABC):
             raise ValueError("y holds a class that fit did not see, so no leaf can predict it.")
         return copy.copy(self)._adopt(_pruning.recalibrate(self._grown, X, y, weight))
 
+    def draw(self, ax: "Axes | None" = None, max_depth: int | None = None) -> "Axes":
+        """Draw the tree, cut off below `max_depth` tests; by default, where it gets illegible.
+
+        Examples
+        --------
+        >>> import smoothbook as sb
+        >>> ax = sb.TopDownTreeRegressor().fit([[0], [1]], [0, 5]).draw()
+        """
+        check_is_fitted(self)
+        return self.tree_.draw(ax, max_depth)
+
     def animate(self, X: Any, y: Any, max_leaf_nodes: int = 8) -> "GrowthAnimation":
         """Replay growth, a split per frame, up to at most 64 leaves, for display in a notebook.
 
@@ -248,23 +235,63 @@ class TopDownTree(BaseEstimator, ABC):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _hold_out(self, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        """Mark the rows to prune on: a random share, which is the same within every class."""
-        held_out = np.zeros(len(y), bool)
-        if self.pruning is not None:
-            rows = make_rng(self.random_state).permutation(np.flatnonzero(weight))
-            if y.dtype.kind != "f":
-                rows = rows[np.argsort(y[rows], kind="stable")]
-            count = min(math.ceil(self.validation_fraction * len(rows)), len(rows) - 1)
-            held_out[rows[((np.arange(count) + 0.5) * len(rows) // max(count, 1)).astype(int)]] = 1
-        return held_out
+    def _check_parameters(self) -> None:
+        for name, minimum in (("max_leaf_nodes", 1), ("max_depth", 0)):
+            if getattr(self, name) is not None:
+                check_integer(name, getattr(self, name), minimum)
+        check_integer("min_samples_leaf", self.min_samples_leaf, 1)
+        check_choice("pruning", self.pruning, [None, *_PRUNERS])
+        check_real("validation_fraction", self.validation_fraction, 0, 1, "()")
+
+    def _grow(self, data: TrainingSet, table: Presorted, overwrite: bool = False) -> Self:
+        """Fit to examples that are already read and sorted, as a booster's are."""
+        self._remember(data.rows.columns)
+        X, labels, held_out = data.rows.matrix, self._learn_labels(data), self._hold_out(data)
+        grown = grow(
+            X,
+            table,
+            labels,
+            self.max_leaf_nodes,
+            max_depth=self.max_depth,
+            min_samples_leaf=self.min_samples_leaf,
+            rows=~held_out,
+            overwrite=overwrite,
+        )
+        if self.pruning is not None and held_out.any():
+            sample = X[held_out], data.labels[held_out], labels.weight[held_out]
+            losses, _ = _pruning.node_losses(grown.nodes, *sample, self._losses[0])
+            grown = _PRUNERS[self.pruning](grown, losses)
+        return self._adopt(grown)
+
+    def _hold_out(self, data: TrainingSet) -> np.ndarray:
+        """Mark the rows to prune on: a random share of every class, each row with its copies."""
+        held_out = np.zeros(len(data.labels), bool)
+        if self.pruning is None:
+            return held_out
+        rows = estimator_rng(self.random_state).permutation(np.unique(data.originals))
+        if len(data.classes):
+            rows = rows[np.argsort(data.labels[rows], kind="stable")]
+        count = min(math.ceil(self.validation_fraction * len(rows)), len(rows) - 1)
+        held_out[rows[((np.arange(count) + 0.5) * len(rows) // max(count, 1)).astype(int)]] = 1
+        return held_out[data.originals]
+
+    def _on_signs(self) -> Nodes:
+        """Return a tree of bits with each low value on the left, and ±1 for two classes."""
+        nodes, value = self._grown.nodes, self._grown.nodes.value[:, 0]
+        if hasattr(self, "classes_"):
+            signs = np.array([1] if self.classes_.tolist() == [1] else [-1, 1])
+            value = signs[nodes.value.argmax(axis=1)]
+        is_reversed = np.zeros(len(nodes), bool)
+        is_reversed[np.diff(nodes.level_start) > 0] = nodes.levels == 1
+        left, right = np.where(is_reversed, [nodes.right, nodes.left], [nodes.left, nodes.right])
+        return Nodes.build(nodes.feature, np.zeros(len(nodes)), left, right, value * nodes.is_leaf)
 
     def _adopt(self, grown: Grown) -> Self:
         nodes = grown.nodes
         columns, gain = nodes.feature[~nodes.is_leaf], grown.gain[~nodes.is_leaf]
         self._grown = grown
         classes = getattr(self, "classes_", None)
-        self.tree_ = TableDiagram(nodes, self._columns, classes, self._had_missing)
+        self.tree_ = TableDiagram(nodes, self._columns, classes)
         self.relevant_bits_ = np.unique(columns).astype(np.intp)
         importances = np.bincount(columns, gain, minlength=self.n_features_in_)
         self.feature_importances_ = importances / (gain.sum() or 1.0)
@@ -278,7 +305,7 @@ class TopDownTree(BaseEstimator, ABC):
     def _read_sample(
         self, X: Any, y: Any, sample_weight: Any
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        X = read_table(self, X, reset=False)
+        X = self._encode(X)
         y, weight = self._read_labels(y, len(X)), read_weights(sample_weight, len(X))
         if weight.all():
             return X, y, weight

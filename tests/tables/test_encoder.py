@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.pipeline import make_pipeline
 
 import smoothbook as sb
-from smoothbook.interactions import _encoder
+from smoothbook.tables import _encoder
 from tests.interactions.tables import classifier, fair_bits, patients
 from tests.naive import interactions as naive
 

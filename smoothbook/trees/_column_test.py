@@ -1,11 +1,12 @@
 """One node's test as a value of its own, to be compared, shared and assembled into nodes."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from smoothbook.trees import LEAF, Nodes
+from smoothbook.trees._nodes import LEAF, Nodes
 
 
 class ColumnTest(NamedTuple):
@@ -44,3 +45,23 @@ def assemble(
     level_start = np.cumsum([0, *map(len, levels)])
     listed = [level for chosen in levels for level in chosen]
     return Nodes.build(column, threshold, left, right, values, missing_left, level_start, listed)
+
+
+def walk_rows(
+    nodes: Nodes, n_rows: int, goes_left: Callable[[int, np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """Return each row's leaf. `goes_left` is given each test, and the rows that reach it."""
+    leaves = np.empty(n_rows, np.intp)
+    arrivals = defaultdict(list, {0: [np.arange(n_rows)]})
+    for node in range(len(nodes)):
+        if node not in arrivals:
+            continue
+        parts = arrivals.pop(node)
+        here = parts[0] if len(parts) == 1 else np.sort(np.concatenate(parts), kind="stable")
+        if nodes.feature[node] == LEAF:
+            leaves[here] = node
+        elif len(here):
+            left = goes_left(node, here)
+            arrivals[nodes.left[node]].append(here[left])
+            arrivals[nodes.right[node]].append(here[~left])
+    return leaves
