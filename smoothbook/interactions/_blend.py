@@ -95,7 +95,10 @@ class _Folds:
         # What mere boldness would gain is no credit to the weak terms.
         errors = min((_errors(self._judges, scale * self._sparse) for scale in _SCALES), key=np.sum)
         constants = [np.full(len(errors), judge.intercept()) for judge in self._judges]
-        blind = _errors(self._judges, np.array(constants)).mean()
+        of_constant = _errors(self._judges, np.array(constants))
+        blind = of_constant.mean()
+        if is_empty:  # Beating the false terms of some fold is no proof.
+            errors = min(errors, of_constant, key=np.sum)
         gains = errors - recipe.errors
         noise = (2.5 if is_empty else 0.7) * gains.std() / np.sqrt(len(gains))
         useful = _LEAST_IMPROVEMENT * np.clip(blind - errors.mean(), 0, errors.mean())

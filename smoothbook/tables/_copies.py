@@ -4,6 +4,8 @@ Independent draws repeat too, when the columns are few, linked or one-hot. So th
 against a model of the table that gives each row a generous chance of being drawn again.
 """
 
+import math
+
 import numpy as np
 import pandas as pd
 from scipy.linalg import solve_triangular
@@ -17,9 +19,11 @@ _MOST_INDICATORS = 256
 _CELLS_PER_BLOCK = 2**20
 _LEEWAY = 3.0  # A row may be this many times as likely as the model says.
 # In nats. No one row decides, since any model may misjudge one, such as a row of defaults.
-_EVIDENCE_NEEDED, _MOST_EVIDENCE_PER_ROW = 15.0, 4.0
+_EVIDENCE_NEEDED, _MOST_EVIDENCE_PER_ROW = 11.0, 4.0
 _LEAST_DISAGREEMENT = 0.25
 _SMALL_POPULATION = 100
+_SHARES_COPIED = np.array([[0.02], [0.1], [0.5], [0.95]])
+_ABRUPT_END = 8
 
 
 def find_originals(matrix: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -34,7 +38,7 @@ def find_originals(matrix: np.ndarray, labels: np.ndarray) -> np.ndarray:
     if repeats.max() == 1 or _labels_vary(point, point[first]) or _is_exhausted(repeats):
         return rows
     expected = len(matrix) * _chances(matrix, first, repeats)
-    if _evidence_of_copying(repeats, expected) < _EVIDENCE_NEEDED:
+    if _evidence_of_copying(repeats, expected, label[first]) < _EVIDENCE_NEEDED:
         return rows
     # Each example keeps the number of draws that chance would give one known to have been drawn.
     n_draws = np.minimum(np.rint(expected / -np.expm1(-expected)), repeats).astype(np.intp)
@@ -47,8 +51,9 @@ def find_originals(matrix: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def _labels_vary(point_of_row: np.ndarray, point_of_example: np.ndarray) -> bool:
     """Say whether equal rows of X often differ in y, as copies never do."""
-    n_repeated = (np.bincount(point_of_row) > 1).sum()
-    return bool((np.bincount(point_of_example) > 1).sum() >= _LEAST_DISAGREEMENT * n_repeated)
+    n_rows = np.bincount(point_of_row)
+    is_mixed = np.bincount(point_of_example) > 1
+    return bool(n_rows[is_mixed].sum() >= _LEAST_DISAGREEMENT * n_rows[n_rows > 1].sum())
 
 
 def _is_exhausted(repeats: np.ndarray) -> bool:
@@ -63,15 +68,15 @@ def _is_exhausted(repeats: np.ndarray) -> bool:
     )
 
 
-def _evidence_of_copying(repeats: np.ndarray, expected: np.ndarray) -> float:
-    """Return the log-likelihood ratio of "half of the examples were copied" to "none was"."""
+def _evidence_of_copying(repeats: np.ndarray, expected: np.ndarray, label: np.ndarray) -> float:
+    """Return the log-likelihood ratio for copying, over all examples or within any one class."""
     rate = np.clip(repeats - 1, expected, _LEEWAY * expected)
-    # A Poisson count, given that it is not 0. Copying gives counts a tail that has no scale.
+    # A Poisson count, given that it is not 0. Copying gives counts from 2 up, with no scale.
     honest = repeats * np.log(rate) - rate - gammaln(repeats + 1) - np.log(-np.expm1(-rate))
-    honest[repeats <= expected] = 0
-    copied = -np.log(repeats * (repeats + 1.0))
-    ratios = np.logaddexp(0, copied - honest) - np.log(2)
-    return float(np.minimum(ratios, _MOST_EVIDENCE_PER_ROW)[repeats > expected].sum())
+    copied = (repeats > np.maximum(expected, 1)) / np.maximum(repeats * (repeats - 1.0), 1)
+    odds = copied * np.exp(-np.maximum(honest, -100))
+    ratios = np.minimum(np.log1p(_SHARES_COPIED * (odds - 1)), _MOST_EVIDENCE_PER_ROW)
+    return float(max(max(line.sum(), np.bincount(label, line).max()) for line in ratios))
 
 
 def _chances(matrix: np.ndarray, rows: np.ndarray, repeats: np.ndarray) -> np.ndarray:
@@ -85,27 +90,44 @@ def _chances(matrix: np.ndarray, rows: np.ndarray, repeats: np.ndarray) -> np.nd
     binned = [_bin(matrix[rows, column], shares) for column in _most_varied(matrix, rows, shares)]
     if not binned:
         return np.ones(len(rows))
-    bins = np.column_stack([of_row for of_row, _ in binned])
-    widths = bins.max(axis=0).astype(np.intp)  # Bin 0 is implied by the others.
-    column = np.repeat(np.arange(len(widths)), widths)[:_MOST_INDICATORS]
-    value = np.concatenate([np.arange(1, width + 1) for width in widths])[:_MOST_INDICATORS]
+    bins, within_bin = map(np.array, zip(*binned[: _count_needed(binned)], strict=True))
+    widths = bins.max(axis=1).astype(np.intp)  # Bin 0 is implied by the others.
+    column = np.repeat(np.arange(len(widths)), widths)
+    value = np.concatenate([np.arange(1, width + 1) for width in widths])[:, None]
     blocks = list(spans(len(rows), _CELLS_PER_BLOCK // (len(column) + 1)))
 
     def indicators(block: slice) -> np.ndarray:
-        return np.column_stack([np.ones(len(shares[block])), bins[block][:, column] == value])
+        return np.vstack([np.ones(len(shares[block])), bins[column, block] == value])
 
     gram = 1e-9 * np.eye(len(column) + 1)
     for block in blocks:
-        scaled = indicators(block) * np.sqrt(shares[block, None])
-        gram += scaled.T @ scaled
+        scaled = indicators(block) * np.sqrt(shares[block])
+        gram += scaled @ scaled.T
     factor = np.linalg.cholesky(gram)
     chances = np.empty(len(rows))
     for block in blocks:
-        residuals = solve_triangular(factor / factor.diagonal(), indicators(block).T, lower=True)
-        chances[block] = np.clip(1 - np.abs(residuals[1:]), shares[block], 1).prod(axis=0)
-    # One column may also say which value in its range a row holds. The others may follow from it.
-    within_bin = np.min([share for _, share in binned], axis=0)
-    return np.maximum(chances * within_bin, 1e-300)
+        residuals = solve_triangular(factor / factor.diagonal(), indicators(block), lower=True)
+        by_indicator = np.clip(1 - np.abs(residuals[1:]), shares[block], 1)
+        by_column = np.multiply.reduceat(by_indicator, widths.cumsum() - widths)
+        # If a row's range follows from the other columns, its value within the range may too.
+        is_free = by_column**2 * (widths[:, None] + 1) < 1
+        by_column *= np.where(is_free, within_bin[:, block], 1)
+        chances[block] = by_column.prod(axis=0)
+    return np.maximum(chances, 1e-300)
+
+
+def _count_needed(binned: list[tuple[np.ndarray, np.ndarray]]) -> int:
+    """Count the columns, short of any last ones that are computed from those before.
+
+    Free columns tell rows apart gradually, until a pair or two is left. Where one column parts
+    many pairs and leaves none, the rows have no more freedom, in whatever way the rest were made.
+    """
+    group, n_groups = np.zeros(len(binned[0][0]), np.intp), [1]
+    for bins, _ in binned:
+        group, found = pd.factorize(group * _BINS + bins)
+        n_groups.append(len(found))
+    last = int(np.argmax(n_groups))
+    return last if n_groups[last] - n_groups[last - 1] >= _ABRUPT_END else len(binned)
 
 
 def _most_varied(matrix: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -122,6 +144,8 @@ def _most_varied(matrix: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> np
 def _bin(values: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's bin, and its value's share of that bin."""
     distinct, rank = np.unique(values, return_inverse=True)
-    bins = rank * min(len(distinct), _BINS) // len(distinct)
+    # Few rows get few ranges, or the model would learn the rows by heart.
+    n_ranges = min(max(math.isqrt(len(values)) // 2, 4), _BINS)
+    bins = rank if len(distinct) <= _BINS else rank * n_ranges // len(distinct)
     within = np.bincount(rank, shares)[rank] / np.bincount(bins, shares)[bins]
     return bins.astype(np.int8), within.astype(np.float32)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from scipy.special import xlogy
 
 from smoothbook._support import check_real
 
@@ -72,7 +73,7 @@ def effective_weights(
     """Scale the weights to sum to the effective sample size. Row i is `counts[i]` observations.
 
     Kish's size, (Σw)² / Σw², is right for a mean. A test weighs each row by its squared residual
-    too, and is less sure than that when the heavy rows are of a rare class. The smaller size holds.
+    too, and is less sure than that when the heavy rows are of a rare class. The least size holds.
     """
     weights = weights / weights.max()
     each = weights / counts
@@ -85,6 +86,10 @@ def effective_weights(
         share = by_class[1] / weights.sum()
         spread = [own * (1 - share) ** 2 + (own.sum() - own) * share**2 for own in by_class]
         sums += zip(*spread, strict=True)
+        # Nor may a run of rows from one class look less likely under the weights than it is.
+        seen = np.bincount(labels, counts, n_classes)
+        surprises = -xlogy(by_class[1], share), -xlogy(seen, seen / seen.sum())
+        sums += zip(*surprises, strict=True)
     else:
         scaled = labels / unit_of(labels)
         deviations = (scaled - np.average(scaled, weights=weights)) ** 2

@@ -38,45 +38,65 @@ def pool_thin_levels(
     labels, or of the classes' indicators, whatever the criterion.
     """
     n_levels, n_sums, is_real = len(group), len(total), labels.criterion == SQUARED_ERROR
-    centre = np.zeros(n_sums)
-    mean_square = 0.0
+    centre, mean_square = np.zeros(n_sums), 0.0
     for k in range(n_sums):
         centre[k] = 0.0 if is_real and k == 1 else total[k] / leaf.weight
         mean_square += centre[k] * centre[k]
-    # For each level: Σ w·u and Σ w·u·r², where u is the weight of one observation and r a residual.
-    own = np.zeros((n_levels, 2))
+    # A line for each level, and a last one for the pool. With w a row's share of the weight, u that
+    # of one observation in it, and r its residual, a line holds Σ w·r, Σ w, Σ w·u and Σ w·u·r².
+    sums = np.zeros((n_levels + 1, n_sums + 3))
+    for level in range(n_levels):
+        sums[level, -3] = table[level, n_sums] / leaf.weight
+        for k in range(n_sums):
+            sums[level, k] = table[level, k] / leaf.weight - sums[level, -3] * centre[k]
     level, n_observed = 0, 0.0
     for position in range(len(entries)):
         level += entries[position] >> RANK_SHIFT != entries[max(position - 1, 0)] >> RANK_SHIFT
         row = entries[position] & ROW_MASK
         y, share = labels.y[row], labels.weight[row] / leaf.weight
         square = (y - leaf.centre) ** 2 if is_real else 1 - 2 * centre[int(y)] + mean_square
-        own[level, 0] += share * share / labels.n_observed[row]
-        own[level, 1] += share * share / labels.n_observed[row] * square
+        sums[level, -2] += share * share / labels.n_observed[row]
+        sums[level, -1] += share * share / labels.n_observed[row] * square
         n_observed += labels.n_observed[row]
 
-    best, best_between, best_size = 0.0, 1.0, 0.0
+    best, credit, best_size = 0.0, 0.0, 0.0
     for size in _POOLED_BELOW:
-        between = by_chance = variance = 0.0
-        for level in range(n_levels):
-            weight = table[level, n_sums] / leaf.weight
-            if weight * weight > size * own[level, 0]:
-                for k in range(n_sums):
-                    between += (table[level, k] / leaf.weight - weight * centre[k]) ** 2 / weight
-                alone = own[level, 1] / weight
-                by_chance += alone
-                variance += 2 * alone * alone * max(1 - own[level, 0] / (weight * weight), 0.0)
-        surplus = between * (1 - TIE) - by_chance - _STANDARD_ERRORS * math.sqrt(variance)
+        surplus, between = _agreement(sums, size)
         if surplus > 0 and surplus >= best * (1 - TIE):
-            best, best_between, best_size = surplus, between, size
+            best, credit, best_size = surplus, surplus / between, size
 
     n_groups, pool = 0, -1
     for level in range(n_levels):
-        is_thin = (table[level, n_sums] / leaf.weight) ** 2 < best_size * own[level, 0]
+        is_thin = _is_thin(sums[level], best_size)
         if is_thin and pool < 0:
             pool = n_groups
         group[level] = pool if is_thin else n_groups
         n_groups += group[level] == n_groups
-    if best == 0 and n_observed < _WELL_FILLED * n_levels:
-        return NOT_ALLOWED
-    return best / best_between
+    return NOT_ALLOWED if credit == 0 and n_observed < _WELL_FILLED * n_levels else credit
+
+
+@kernel
+def _agreement(sums: np.ndarray, size: float) -> tuple[float, float]:
+    """Pool the levels below `size`; return the sum of squares beyond chance, and all of it."""
+    pool = sums[-1]
+    for k in range(len(pool)):
+        pool[k] = 0.0
+    between = by_chance = variance = 0.0
+    for level in range(len(sums)):
+        line = sums[level]
+        if level < len(sums) - 1 and _is_thin(line, size):
+            for k in range(len(pool)):
+                pool[k] += line[k]
+        elif line[-2] > 0:
+            for k in range(len(pool) - 3):
+                between += line[k] * line[k] / line[-3]
+            alone = line[-1] / line[-3]  # What its observations add by agreeing with themselves.
+            by_chance += alone
+            variance += 2 * alone * alone * max(1 - line[-2] / (line[-3] * line[-3]), 0.0)
+    return between * (1 - TIE) - by_chance - _STANDARD_ERRORS * math.sqrt(variance), between
+
+
+@kernel
+def _is_thin(line: np.ndarray, size: float) -> bool:
+    """Compare a level's effective number of observations with `size`."""
+    return line[-3] * line[-3] < size * line[-2]
