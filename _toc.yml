@@ -50,6 +50,7 @@ parts:
           - file: book/reference/api/benchmark
           - file: book/reference/api/datasets
           - file: book/reference/api/plot
+      - file: book/reference/tables
       - file: book/reference/formats
       - file: book/reference/notation
       - file: book/reference/sources
