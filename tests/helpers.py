@@ -19,6 +19,19 @@ def assert_same_terms(found, expected, tolerance=1e-9):
         assert abs(found.get(bits, 0) - expected.get(bits, 0)) <= tolerance, bits
 
 
+def expected_failures(estimator):
+    """Name the checks of scikit-learn that an estimator fails by design, with the reasons."""
+    failures, kind = {}, type(estimator).__name__
+    if kind.startswith(("DecisionGraph", "Interaction")) and not estimator.counts:
+        failures["check_sample_weight_equivalence_on_dense_data"] = "It applies with counts=True."
+    if kind in ("TopDownTreeClassifier", "AdaBoost", "BoostingTree"):
+        failures["check_class_weight_classifiers"] = (
+            "It fits the rows exactly, whatever their weights. scikit-learn's own trees pass only "
+            "because the check sets their min_weight_fraction_leaf."
+        )
+    return failures
+
+
 class Binarising:
     """Put before a learner of bits, so that it can meet scikit-learn's real-valued checks.
 

@@ -16,6 +16,7 @@ import pytest
 from sklearn.base import clone
 
 import smoothbook as sb
+from smoothbook._support import thread_count
 
 COINS = sb.ProductDistribution.uniform(12).perturb(0.5, rng=0)
 X = COINS.sample(1500, rng=1)
@@ -126,3 +127,57 @@ def test_a_fit_works_when_nowhere_is_writable(tmp_path):
         module.with_name("__pycache__").touch()
     environment = {"PATH": os.environ["PATH"], "HOME": os.devnull}
     assert run_python(FIT, cwd=tmp_path, env=environment).splitlines() == ["(2,)", "0 None"]
+
+
+def test_an_edit_to_any_file_discards_the_compiled_code(tmp_path):
+    package = tmp_path / "smoothbook"
+    shutil.copytree(Path(sb.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    (package / "caller.py").write_text(
+        "from smoothbook._support import kernel\nfrom smoothbook.constant import VALUE\n"
+        "@kernel\ndef value():\n    return VALUE\n"
+    )
+    for value in ("1", "22"):
+        (package / "constant.py").write_text(f"VALUE = {value}")
+        code = "from smoothbook.caller import value; print(value())"
+        assert run_python(code, cwd=tmp_path) == value
+    assert len(list(package.glob("__pycache__/caller.*.nbi"))) == 1
+
+
+SMALL_FITS = """
+import numpy as np, pandas as pd, smoothbook as sb
+rng = np.random.default_rng(0)
+bits = rng.choice([-1, 1], (200, 5), p=[0.3, 0.7])
+y = sb.flip_labels(bits[:, 0] * bits[:, 1], 0.05, rng)
+table = pd.DataFrame(bits).add_prefix("b").assign(
+    real=np.where(bits[:, 2] > 0, rng.normal(size=200), np.nan), level=rng.choice([*"pqr"], 200)
+)
+for model, X in [
+    (sb.AlgorithmL(), bits),
+    (sb.LowDegreeAlgorithm(), bits),
+    (sb.TopDownTreeClassifier(8, pruning="bottom_up", random_state=0), table),
+    (sb.TopDownTreeRegressor(8), table),
+    (sb.AdaBoost(n_estimators=5), table),
+    (sb.DecisionGraphClassifier(), table),
+    (sb.InteractionClassifier(0.001, random_state=0, progress=False), table),
+]:
+    print(round(model.fit(X, y).score(X, y), 6))
+"""
+
+
+def test_fits_are_the_same_without_the_compiler():
+    plain = run_python(SMALL_FITS, env={**os.environ, "NUMBA_DISABLE_JIT": "1"})
+    assert plain == run_python(SMALL_FITS)
+
+
+def test_random_state_none_follows_numpy_s_global_state():
+    def tree(seed):
+        np.random.seed(seed)  # noqa: NPY002
+        return sb.TopDownTreeClassifier(pruning="bottom_up").fit(X, Y).tree_.to_text(None)
+
+    assert tree(0) == tree(0) != tree(1)
+
+
+def test_n_jobs_none_is_one_unless_joblib_says_otherwise():
+    assert thread_count(None) == 1
+    with joblib.parallel_config(n_jobs=3):
+        assert (thread_count(None), thread_count(1)) == (3, 1)

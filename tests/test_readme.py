@@ -3,15 +3,24 @@
 import re
 from pathlib import Path
 
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
 from smoothbook.benchmark import examples_needed, load_results
 
 README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
 PROSE = " ".join(README.split())
 
 
-def test_the_example_prints_what_its_comment_says(capsys):
+@pytest.mark.parametrize(
+    "convert", [pd.DataFrame, pl.from_pandas, pa.table], ids=["pandas", "polars", "pyarrow"]
+)
+def test_the_example_prints_what_its_comment_says(capsys, convert):
     (example,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
-    exec(example, {})
+    before, after = example.split(".fit(table,")
+    exec(f"{before}.fit(convert(table),{after}", {"convert": convert})
     assert capsys.readouterr().out == example.rpartition("# ")[2]
 
 

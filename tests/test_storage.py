@@ -73,3 +73,16 @@ def test_a_failed_save_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
         sb.DecisionTree(-1).save(path)
     assert list(tmp_path.iterdir()) == [path]
     assert sb.DecisionTree.load(path) == sb.DecisionTree(+1)
+
+
+def test_a_read_only_file_is_kept_and_an_error_names_the_user_s_path(tmp_path):
+    path, folder = tmp_path / "tree.json", tmp_path / "folder"
+    sb.DecisionTree(+1).save(path)
+    path.chmod(0o444)
+    folder.mkdir()
+    for target in (path, folder):
+        with pytest.raises(OSError, match=target.name) as caught:
+            sb.DecisionTree(-1).save(target)
+        assert ".tmp" not in str(caught.value)
+    assert sb.DecisionTree.load(path) == sb.DecisionTree(+1)
+    assert set(tmp_path.iterdir()) == {path, folder}

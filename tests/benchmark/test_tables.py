@@ -8,6 +8,7 @@ from smoothbook.benchmark import TableTask, load_results, sweep
 from smoothbook.benchmark._command_line import main
 from smoothbook.benchmark._folder import read_folder
 from smoothbook.benchmark._sized import SIZED, count_tests
+from smoothbook.tables import Columns
 
 TEXT = "dose,town,target\n" + "0.5,Zürich,ill\n1.25,Leeds,well\n,Leeds,well\n2.5,Zürich,ill\n" * 15
 
@@ -34,8 +35,15 @@ def read(folder, content, **dialect):
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content, dialect):
     table = read(tmp_path, content, **dialect)
     assert table.shape == (60, 3)
-    np.testing.assert_array_equal(table["dose"][:4], [0.5, 1.25, np.nan, 2.5])
-    assert table.loc[0, ["town", "target"]].tolist() == ["Zürich", "ill"]
+    columns, matrix = Columns.learn(table)
+    np.testing.assert_array_equal(matrix[:4, 0], [0.5, 1.25, np.nan, 2.5])
+    assert columns.summary()["values"].tolist()[1:] == ["Leeds, Zürich", "ill, well"]
+
+
+def test_a_saved_index_is_dropped_for_every_learner(tmp_path):
+    with pytest.warns(UserWarning, match="'Unnamed: 0' is left out"):
+        table = read(tmp_path, read(tmp_path, TEXT).to_csv())
+    assert list(table) == ["dose", "town", "target"]
 
 
 @pytest.mark.parametrize(
@@ -45,14 +53,13 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content, dialect)
         ("A title\n" + TEXT, "first line must be the header"),
         (TEXT.replace("target", "outcome"), "--label"),
         (TEXT.encode("cp1252"), "--encoding"),
-        (TEXT + "#DIV/0!,Leeds,ill\n", "'dose' holds numbers, but row 61 .* '#DIV/0!'"),
-        (TEXT + "inf,Leeds,ill\n", "row 61 .* 'inf'"),
+        (TEXT + "#DIV/0!,Leeds,ill\n", "'dose' looks numeric .* '#DIV/0!'"),
+        (TEXT + "inf,Leeds,ill\n", "'dose' holds infinity"),
         (TEXT + '"1,5",Leeds,ill\n', "--decimal"),
         (TEXT + "1,Leeds,\n", "row 61 .* has no 'target'"),
         (TEXT + "1,Leeds,ill,extra\n", "line 62"),
         (TEXT + TEXT, "repeats the header"),
-        (TEXT.replace("dose", ""), "no name of its own"),
-        (TEXT.replace("town", "target"), "no name of its own"),
+        (TEXT.replace("town", "target"), "two columns are named 'target'"),
         (TEXT[:17], "it has 0 rows"),
     ],
     ids=lambda value: value if len(value) < 30 else "",

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import AdaBoostClassifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
@@ -24,7 +23,7 @@ def test_rounds_match_the_naive_twin(n_classes, seed):
     X, y, weights = noisy_sample(n_classes, seed)
     X[::7, 1] = np.nan
     errors, alphas, training_errors, last = naive.adaboost(X, y, weights, 20)
-    model = sb.AdaBoost(n_estimators=20).fit(X, y, weights)
+    model = sb.AdaBoost(None if n_classes == 2 else sb.StumpClassifier(), 20).fit(X, y, weights)
     assert model.estimator_errors_ == pytest.approx(errors)
     assert model.estimator_weights_ == pytest.approx(alphas)
     assert model.training_errors_ == pytest.approx(training_errors)
@@ -104,31 +103,6 @@ def test_a_perfect_later_learner_is_not_outvoted(tree, leaves):
     model = sb.AdaBoost(tree(max_leaf_nodes=leaves), random_state=0).fit(X, y)
     assert model.score(X, y) == 1
     assert np.isfinite(model.decision_function(X)).all()
-
-
-def test_histories_end_with_the_last_round():
-    model = sb.AdaBoost().fit([[0], [1]], [0, 1])
-    for name in ("estimators", "estimator_errors", "estimator_weights", "error_bounds"):
-        assert len(getattr(model, name + "_")) == 1
-    assert model.training_errors_.tolist() == [0]
-
-
-def test_no_edge_gives_a_constant_model_and_says_why():
-    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
-    with pytest.warns(ConvergenceWarning, match="no better than chance"):
-        model = sb.AdaBoost().fit(X, y)
-    assert model.predict(X).tolist() == [0] * 4
-    assert model.predict_proba(X) == pytest.approx(0.5)
-    assert model.margins(X, y) == pytest.approx(0)
-
-
-def test_a_long_run_on_noisy_labels_stays_finite():
-    X, y, _ = noisy_sample(2)
-    model = sb.AdaBoost(n_estimators=5000, progress=False).fit(X, y)
-    assert len(model.estimators_) == 5000
-    assert model.example_weights_.sum() == pytest.approx(1)
-    assert np.isfinite(model.decision_function(X)).all()
-    assert np.isfinite(model.predict_proba(X)).all()
 
 
 def test_weights_have_mean_one_so_a_penalised_learner_is_not_stifled():

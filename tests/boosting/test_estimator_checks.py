@@ -3,17 +3,11 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import smoothbook as sb
-from tests.helpers import Binarising
+from tests.helpers import Binarising, expected_failures
 
 
 class SingleBitOnReals(Binarising, sb.SingleBitClassifier):
     predict_proba = decision_function = property()
-
-
-def expected_failures(estimator):
-    if isinstance(estimator, sb.DecisionGraphRegressor) and estimator.estimator is not None:
-        return {"check_sample_weight_equivalence_on_dense_data": "The rows are halved at random."}
-    return {}
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -24,8 +18,9 @@ def expected_failures(estimator):
         sb.AdaBoost(sb.TopDownTreeClassifier(3), 5),
         sb.BoostingTree(max_leaf_nodes=6),
         sb.DecisionGraphClassifier(),
-        sb.DecisionGraphClassifier(tests="node"),
-        sb.DecisionGraphRegressor(),
+        sb.DecisionGraphClassifier(counts=True),
+        sb.DecisionGraphClassifier(tests="node", counts=True),
+        sb.DecisionGraphRegressor(counts=True),
         sb.DecisionGraphRegressor(DecisionTreeRegressor(max_depth=2)),
         SingleBitOnReals(),
     ],

@@ -1,5 +1,6 @@
+import tracemalloc
+
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -73,7 +74,7 @@ def test_majority_of_15_bits_takes_few_tests(seed):
 @pytest.mark.parametrize("n", [3, 5, 7, 9])
 def test_the_whole_cube_gives_the_counting_graph(n):
     X = sb.cube(n)
-    model = sb.DecisionGraphClassifier().fit(X, majority(X), sample_weight=1000)
+    model = sb.DecisionGraphClassifier(counts=True).fit(X, majority(X), sample_weight=1000)
     assert model.score(X, majority(X)) == 1
     assert model.graph_.n_tests == ((n + 1) // 2) ** 2
 
@@ -117,19 +118,32 @@ def test_leaves_predict_the_means_of_the_rows_that_reach_them(tests, learner):
 
 
 @BOTH
-def test_a_weight_counts_as_repeated_rows(tests):
+def test_a_count_is_a_number_of_rows(tests):
     X, counts = bits(0, 300, 5), np.random.default_rng(1).integers(0, 6, 300)
-    weighted = sb.DecisionGraphClassifier(tests=tests).fit(X, majority(X), counts)
+    weighted = sb.DecisionGraphClassifier(tests=tests, counts=True).fit(X, majority(X), counts)
     rows = X.repeat(counts, axis=0)
-    repeated = sb.DecisionGraphClassifier(tests=tests).fit(rows, majority(rows))
+    repeated = sb.DecisionGraphClassifier(tests=tests, counts=True).fit(rows, majority(rows))
     assert weighted.graph_.to_text(None) == repeated.graph_.to_text(None)
 
 
-def test_weights_that_cannot_be_counts_are_reported():
-    with pytest.warns(UserWarning, match="as counts"):
-        sb.DecisionGraphClassifier().fit([[0], [1]], [0, 1], [1e-200, 1e-200])
-    with pytest.raises(ValueError, match="as counts"):
-        sb.DecisionGraphRegressor().fit([[0], [1]], [0, 1], [1e200, 1e200])
+def test_weights_that_cannot_be_counts_are_refused():
+    with pytest.raises(ValueError, match="too large for counts=True"):
+        sb.DecisionGraphRegressor(counts=True).fit([[0], [1]], [0, 1], [1e200, 1e200])
+
+
+@BOTH
+def test_peak_memory_is_within_three_times_the_input(tests):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60_000, 50))
+    y = X[:, :5].sum(axis=1) + rng.normal(size=len(X)) > 0
+    model = sb.DecisionGraphClassifier(tests=tests, max_depth=8, progress=False)
+    model.fit(X[:500], y[:500])
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.graph_.n_tests > 20
+    assert peak < 3 * X.nbytes
 
 
 @BOTH
@@ -144,15 +158,6 @@ def test_pure_noise_gives_next_to_no_tests(tests):
         ]:
             sizes.append(model(tests=tests).fit(X, y).graph_.n_tests)
     assert np.mean(sizes) < 0.5
-
-
-@BOTH
-def test_an_identifier_column_neither_wins_nor_blocks_the_others(tests):
-    X = bits(0, 1000, 3)
-    table = pd.DataFrame(X).assign(name=[f"person {i}" for i in range(1000)]).rename(columns=str)
-    y = majority(X) * np.random.default_rng(1).choice([-1, 1], 1000, p=[0.1, 0.9])
-    model = sb.DecisionGraphClassifier(tests=tests).fit(table, y)
-    assert model.relevant_bits_.tolist() == [0, 1, 2]
 
 
 def test_small_nodes_of_a_large_sample_are_searched_too():

@@ -233,7 +233,11 @@ def test_a_constant_bit_is_ignored_and_reported(learner):
     assert answers(model, X) == BITS[:, 1].tolist()
     assert 0 not in model.relevant_bits_
     first = model.columns_.iloc[0]
-    assert (first["kind"], first["used"], first["reason"]) == ("constant", False, "it does not vary")
+    assert (first["kind"], first["used"], first["reason"]) == (
+        "constant",
+        False,
+        "it does not vary",
+    )
 
 
 @row()
@@ -289,7 +293,10 @@ def test_a_failed_refit_leaves_the_model_as_it_was(learner):
 
 
 @row(
-    ([name for name in FOR_BITS if name not in ONE_TEST], "it is not grown on an impurity or a loss"),
+    (
+        [name for name in FOR_BITS if name not in ONE_TEST],
+        "it is not grown on an impurity or a loss",
+    ),
     (["BitEncoder"], "it reads no labels"),
 )
 def test_importances_sum_to_one_and_rank_the_columns(learner):

@@ -49,7 +49,7 @@ def test_a_text_identifier_is_left_out(learner, seed):
     assert model.columns_["kind"].tolist() == ["number", "identifier"]
 
 
-@row(BITS_ONLY)
+@row(BITS_ONLY, (["BitEncoder"], "its tree sees only bits, and cannot know that they are levels"))
 @seeds
 @pytest.mark.parametrize("n_levels", [150, 600])
 def test_thin_levels_do_no_harm(learner, seed, n_levels):
@@ -216,7 +216,9 @@ def test_the_scale_of_the_weights_changes_nothing(learner, scale):
     X, y, rng = noisy_bit()
     for weights in (None, rng.uniform(0.5, 2, 500)):
         plain = learner.fit(X, y, weights, noisy=True)
-        scaled = learner.fit(X, y, np.full(500, scale) * (1 if weights is None else weights), noisy=True)
+        scaled = learner.fit(
+            X, y, np.full(500, scale) * (1 if weights is None else weights), noisy=True
+        )
         assert n_tests(scaled) == n_tests(plain)
         np.testing.assert_allclose(scores(scaled, X), scores(plain, X), atol=1e-4)
 

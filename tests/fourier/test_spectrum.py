@@ -1,10 +1,15 @@
+from unittest import mock
+
 import ewht
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier
 
 import smoothbook as sb
+from smoothbook.fourier import _spectrum
 from tests.helpers import assert_same_terms, random_distribution, seeds
 from tests.naive import fourier as naive
 
@@ -62,3 +67,55 @@ def test_exponential_spectra_are_refused_with_the_limit(f):
 def test_a_function_that_does_not_fit_is_refused(f, message):
     with pytest.raises(ValueError, match=message):
         sb.spectrum(f, sb.ProductDistribution.uniform(2))
+
+
+def test_a_deep_tree_is_refused_before_any_term_is_made(monkeypatch):
+    tree, coins = sb.DecisionTree.random_complete(200, 12, rng=0), random_distribution(200, 1)
+    monkeypatch.setattr(_spectrum, "add", pytest.fail)
+    with pytest.raises(sb.TooLargeError, match="limit"):
+        sb.spectrum(tree, coins)
+
+
+@given(st.integers(2, 40), st.integers(1, 6), seeds)
+def test_the_rehearsal_counts_the_terms_exactly(n_leaves, degree, seed):
+    tree, counts = sb.DecisionTree.random(6, n_leaves, seed), []
+    coins = sb.ProductDistribution(random_distribution(6, seed).mu * [0, 1, 1, 0, 1, 0])
+    with mock.patch.object(_spectrum, "check_term_count", counts.append):
+        _spectrum._count_terms(tree._nodes, coins, degree)
+    assert counts[-1] == len(sb.spectrum(tree, coins, degree).coefficients)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        sb.TopDownTreeClassifier(),
+        sb.TopDownTreeRegressor(),
+        sb.AdaBoost(),
+        sb.DecisionGraphClassifier(),
+        sb.InteractionClassifier(0.05),
+        sb.EhrenfeuchtHaussler(),
+        sb.LowDegreeAlgorithm(max_degree=3),
+        DecisionTreeClassifier(),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+@pytest.mark.parametrize("low", [-1, 0])
+def test_a_fitted_model_is_the_function_that_it_learned(model, low):
+    coins, target = random_distribution(6, 0, 0.4), sb.majority([0, 2, 5])
+    X = coins.sample(2000, rng=0)
+    model.fit(np.maximum(X, low), target(X))
+    coding = {"low": low} if isinstance(model, DecisionTreeClassifier) else {}
+    expected = sb.spectrum(target, coins).coefficients
+    assert_same_terms(sb.spectrum(model, coins, **coding).coefficients, expected)
+    assert sb.error(sb.best_tree(model, coins, 6, **coding), target, coins).value == 0
+
+
+def test_a_model_of_words_keeps_its_names_and_one_of_numbers_is_refused():
+    X, coins = (
+        pd.DataFrame(np.where(sb.cube(2) > 0, "yes", "no"), columns=["a", "b"]),
+        sb.ProductDistribution.uniform(2),
+    )
+    found = sb.spectrum(sb.AdaBoost().fit(X, X["b"]), coins)
+    assert (found.names, found.coefficients) == (("a", "b"), {(1,): 1})
+    with pytest.raises(ValueError, match="column 'b', which is not a bit"):
+        sb.spectrum(sb.AdaBoost().fit(X.assign(b=range(4)), [0, 1, 1, 1]), coins)

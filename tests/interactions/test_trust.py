@@ -83,7 +83,7 @@ def test_unusable_fresh_rows_are_refused():
     model = classifier().fit(X, X[:, 0])
     with pytest.raises(ValueError, match="at least 4 fresh rows"):
         model.intervals(X[:2], X[:2, 0])
-    with pytest.raises(ValueError, match="class 7"):
+    with pytest.raises(ValueError, match="y holds 7"):
         model.intervals(X, np.full(len(X), 7))
     with pytest.raises(ValueError, match="confidence"):
         model.intervals(X, X[:, 0], confidence=95)

@@ -116,6 +116,19 @@ def test_examples_that_change_are_refused_and_the_last_fit_is_kept(draw):
     assert model.polynomial_ == fit(X, y).polynomial_
 
 
+@pytest.mark.parametrize("moved", ["labels", "rows", "one column"])
+def test_rows_that_part_from_their_labels_are_refused(moved):
+    rng = np.random.default_rng(0)
+
+    def read():
+        table, labels = X.copy(), y.copy()
+        rng.shuffle({"labels": labels, "rows": table, "one column": table[:, 4]}[moved])
+        return cut(table, labels)
+
+    with pytest.raises(ValueError, match="do not line up"):
+        fit(sb.Stream.from_chunks(read))
+
+
 def test_an_error_in_the_source_reaches_the_caller_from_a_threaded_pass():
     calls = count()
 

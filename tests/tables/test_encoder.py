@@ -27,8 +27,6 @@ def names_of(values, **settings):
         ([0.12, 0.31, 0.77], ["a > 0.2", "a > 0.5"]),
         ([0, 1, np.nan], ["a = 0", "a = 1", "a is missing"]),
         (["p", None], ["a is missing"]),
-        ([4, 4], []),
-        ([np.nan, np.nan], []),
         (pd.Categorical([10, 30, 20]), ["a = 10", "a = 20", "a = 30"]),
         (pd.Categorical(["p", "q"], ["unused", "p", "q"]), ["a = q"]),
     ],
@@ -60,9 +58,26 @@ def test_thresholds_fall_at_quantiles():
     np.testing.assert_allclose(shares, [0.75, 0.5, 0.25], atol=0.002)
 
 
-def test_an_unseen_level_and_a_new_gap_answer_no():
-    encoder = sb.BitEncoder().fit(pd.DataFrame({"a": ["p", "q", "r"], "b": [0.5, 1.5, 4.0]}))
-    assert (encoder.transform(pd.DataFrame({"a": ["s", None], "b": np.nan})) == -1).all()
+def test_a_new_level_and_a_new_missing_value_answer_as_most_rows_did():
+    encoder = sb.BitEncoder().fit(pd.DataFrame({"a": list("pppqr"), "b": [0.5, 1.5, 4, 4, 4]}))
+    found = encoder.transform(pd.DataFrame({"a": ["s", None], "b": np.nan}))
+    assert found.tolist() == [[1, -1, -1, 1, 1]] * 2
+
+
+@pytest.mark.parametrize("constant", [0, 1, 4, np.nan])
+def test_among_bits_and_constants_bit_i_is_column_i(constant):
+    X = np.insert((fair_bits(300, 5) > 0).astype(float), [0, 3], constant, axis=1)
+    model = classifier().fit(X, X[:, 2] == X[:, 5])
+    assert model.encoder_.bit_columns_.tolist() == list(range(7))
+    assert np.array_equal(model.encoder_.transform(X)[:, [2, 5]], 2 * X[:, [2, 5]] - 1)
+    assert model.to_polynomial().relevant_bits == (2, 5)
+    beside_a_number = np.column_stack([X, np.arange(300)])
+    assert {0, 4}.isdisjoint(sb.BitEncoder().fit(beside_a_number).bit_columns_)
+
+
+def test_a_limit_on_levels_says_what_it_loses():
+    with pytest.warns(UserWarning, match=r"'a' has 30 levels. The 10 most .*\(67% of rows\)"):
+        assert len(names_of([f"v{i}" for i in range(30)] * 10, max_levels=10)) == 10
 
 
 def test_the_encoder_feeds_algorithm_l():
@@ -80,23 +95,12 @@ def test_the_learner_uses_a_copy_of_the_encoder_that_it_is_given():
     assert not hasattr(encoder, "bit_columns_")
 
 
-@pytest.mark.parametrize(
-    ("column", "message", "most_bits"),
-    [
-        ([f"id{i}" for i in range(6000)], "'extra'.* identifier and is ignored", 0),
-        (pd.Categorical(range(6000)), "'extra'.* identifier and is ignored", 0),
-        (np.arange(6000), "'extra' numbers the rows", 31),
-        ([f"town{i % 3000}" for i in range(6000)], "'extra' has 3,000 levels", 64),
-    ],
-    ids=["text", "category", "row number", "many levels"],
-)
-def test_identifiers_and_many_levels_get_a_message_and_few_bits(column, message, most_bits):
-    X = pd.DataFrame(fair_bits(6000, 3), columns=list("abc")).assign(extra=column)
-    with pytest.warns(UserWarning, match=message) as caught:
-        model = classifier().fit(X, sb.flip_labels(X["a"] * X["b"], 0.1, 1))
-    assert len(caught) == 1
-    assert (model.encoder_.bit_columns_ == 3).sum() <= most_bits
+def test_a_column_of_thin_levels_gets_no_bits_and_says_why():
+    X = pd.DataFrame(fair_bits(6000, 3), columns=list("abc"))
+    X["town"] = [f"town{i % 3000}" for i in range(6000)]
+    model = classifier().fit(X, sb.flip_labels(X["a"] * X["b"], 0.1, 1))
     assert model.terms_["variables"].tolist() == [("a", "b")]
+    assert model.columns_["reason"].tolist() == ["", "", "", "none of its levels has 5 rows"]
 
 
 def test_too_many_bits_are_refused_before_they_are_made(monkeypatch):

@@ -33,9 +33,15 @@ def test_an_animation_has_a_frame_per_size_and_needs_no_network():
         model.animate(X, y, max_leaf_nodes=1000)
 
 
+@pytest.mark.parametrize("kind", [sb.TopDownTreeClassifier, sb.TopDownTreeRegressor])
+def test_an_estimator_draws_its_tree(kind):
+    model = kind().fit(pd.DataFrame({"dose": [1, 2, 4]}), [0, 0, 1])
+    assert "dose ≤ 3" in [text.get_text() for text in model.draw().texts]
+
+
 def test_long_lists_of_levels_are_shortened():
-    X = pd.DataFrame({"a": [f"v{index:02}" for index in range(30)]})
-    text = str(sb.TopDownTreeClassifier().fit(X, np.arange(30) < 12).tree_)
+    X = pd.DataFrame({"a": [f"v{index:02}" for index in range(30)] * 30})
+    text = str(sb.TopDownTreeClassifier().fit(X, X["a"] < "v12").tree_)
     assert text.startswith("a in {v00, v01, v02, v03, v04, v05, v06, v07, … 4 more}")
 
 

@@ -7,9 +7,9 @@ from hypothesis.extra.numpy import arrays
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import smoothbook as sb
-from smoothbook.tables._columns import Columns
-from smoothbook.trees import _growth
+from smoothbook.tables import Columns
 from smoothbook.trees._criteria import ERROR_RATE, Labels
+from smoothbook.trees._group_search import best_tests
 from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, presort
 from smoothbook.trees._thresholds import threshold_between
 from tests.naive import trees as naive
@@ -124,18 +124,25 @@ def test_a_third_value_far_down_a_column_is_noticed():
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_error_rate_on_chosen_rows_and_columns_leaves_the_table_intact(n_classes):
+@pytest.mark.parametrize("wanted", [[0, 7], [1, 2], [0, 3], [5, 6], list(range(8))])
+def test_each_group_gets_its_best_test_and_the_table_stays_intact(n_classes, wanted):
     rng = np.random.default_rng(2)
-    X, _ = mixed_table(rng, 200)
-    y, weight, rows = noise(rng, 200, n_classes), rng.random(200), rng.random(200) < 0.7
-    table = presort(X, Columns.of(X))
+    X, frame = mixed_table(rng, 300)
+    y, weight, group = noise(rng, 300, n_classes), rng.random(300), rng.integers(4, size=300)
+    columns, matrix = Columns.learn(frame)
+    table = presort(matrix, columns)
     entries = table.entries.copy()
+    groups = [np.flatnonzero(group == index) for index in range(3)]
     labels = Labels.of_classes(y, n_classes, weight, ERROR_RATE)
-    _growth.grow(X, table, labels, 8)
-    for wanted in ([0, 7], [1, 2], [0, 3]):
-        grown = _growth.grow(X, table.only(np.isin(range(8), wanted)), labels, 2, rows=rows)
-        gain = naive.best_gain(X[rows][:, wanted], y[rows], weight[rows], "error_rate")
-        assert grown.impurity * grown.gain[0] * weight[rows].sum() == pytest.approx(gain, abs=1e-9)
+    tests = best_tests(matrix, columns, table, labels, groups, np.isin(range(8), wanted))
+    categorical = [place for place, index in enumerate(wanted) if index in (5, 6)]
+    for rows, test in zip(groups, tests, strict=True):
+        left = test.goes_left(matrix[rows, test.column])
+        sides = rows, rows[left], rows[~left]
+        whole, *parts = (naive.leaf_loss(y[side], weight[side], "error_rate") for side in sides)
+        best = naive.best_gain(X[rows][:, wanted], y[rows], weight[rows], "error_rate", categorical)
+        assert test.column in wanted
+        assert whole - sum(parts) == pytest.approx(best, abs=1e-9)
     assert np.array_equal(table.entries, entries)
 
 
@@ -191,7 +198,7 @@ def test_routing_matches_a_walk_from_the_root(seed, dtype):
 
 def assert_sorted_stably(values):
     X = np.append(values, [5.0, 6.0, 7.0])[:, None]
-    entries = presort(X, Columns.of(X)).entries[0]
+    entries = presort(X, Columns.learn(X)[0]).entries[0]
     rows, ranks = entries & ROW_MASK, entries >> RANK_SHIFT
     assert np.array_equal(rows, np.argsort(X[:, 0], kind="stable"))
     dense = np.unique(X[rows, 0], return_inverse=True)[1]

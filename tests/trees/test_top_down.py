@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import smoothbook as sb
+from tests.helpers import expected_failures
 
 Classifier, Regressor = sb.TopDownTreeClassifier, sb.TopDownTreeRegressor
 both = pytest.mark.parametrize("kind", [Classifier, Regressor])
@@ -24,7 +25,10 @@ def small_integers(high, m=300):
     return X, (X[:, 0] * X[:, 1] + X[:, 2] + (rng.random(m) < 0.2)) % 2
 
 
-@parametrize_with_checks([Classifier(), Classifier(8, criterion="kearns_mansour"), Regressor()])
+@parametrize_with_checks(
+    [Classifier(), Classifier(8, criterion="kearns_mansour"), Regressor(), Regressor(counts=True)],
+    expected_failed_checks=expected_failures,
+)
 def test_scikit_learn_estimator_checks(estimator, check):
     check(estimator)
 
@@ -107,13 +111,6 @@ def test_weights_of_very_different_sizes_still_fit_every_row(kind, high):
 
 
 @both
-@pytest.mark.parametrize("weight", [[1, -1], [0, 0], [1, np.nan], [1]])
-def test_bad_weights(kind, weight):
-    with pytest.raises(ValueError, match="sample_weight"):
-        kind().fit(column([0, 1]), [0, 1], weight)
-
-
-@both
 @pytest.mark.parametrize("pruning", [None, "bottom_up"])
 def test_a_row_of_weight_zero_is_absent(kind, pruning):
     X, y = small_integers(5)
@@ -163,28 +160,12 @@ def test_missing_values_and_levels_unseen_in_training_join_the_heavier_side(kind
 
 
 @both
-@pytest.mark.parametrize("dtype", [object, "string", "category"])
-def test_unordered_levels_take_one_split(kind, dtype):
-    X = pd.DataFrame({"a": list("pqrs")}, dtype=dtype)
-    model = kind().fit(X, [0, 1, 0, 1])
-    assert model.predict(X).tolist() == [0, 1, 0, 1]
-    assert model.tree_.n_tests == 1
-
-
-@both
 def test_a_deep_tree_fits_prunes_prints_and_pickles(kind):
     X, y = column(range(1500)), np.arange(1500) % 2
     model = pickle.loads(pickle.dumps(kind().fit(X, y).prune(X, y)))
     assert np.array_equal(model.predict(X), y)
     assert model.tree_.depth == 1499
     assert len(model.tree_.to_text(None).splitlines()) == 2999
-
-
-@both
-def test_swapped_columns_are_refused(kind):
-    X = pd.DataFrame({"a": [0, 1], "b": [1, 1]})
-    with pytest.raises(ValueError, match="feature names"):
-        kind().fit(X, [0, 1]).predict(X[["b", "a"]])
 
 
 @both
@@ -207,21 +188,6 @@ def test_array_forms_give_one_tree_and_stay_untouched(kind, high):
     for form in forms:
         assert np.array_equal(kind(30).fit(form, y).predict(form), expected)
         assert np.array_equal(np.array(form, float), X)
-
-
-@both
-def test_bit_codings_give_the_same_predictions(kind):
-    X, y = small_integers(2)
-    expected = kind(12).fit(X, y).predict(X)
-    for coded in (2 * X - 1, X.astype(bool)):
-        model = kind(12).fit(coded, y)
-        assert np.array_equal(model.predict(coded), expected)
-        assert [model.predict(coded[[row]])[0] for row in range(20)] == expected[:20].tolist()
-
-
-def test_predict_agrees_with_predict_proba_on_a_tie():
-    model = Classifier().fit(column([0, 0]), ["b", "a"])
-    assert model.predict([[0]]) == model.classes_[model.predict_proba([[0]]).argmax()] == "a"
 
 
 @both

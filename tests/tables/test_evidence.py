@@ -1,0 +1,108 @@
+"""How much evidence repeated and weighted rows hold."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import smoothbook as sb
+from smoothbook.tables._copies import find_originals
+from smoothbook.tables._repeats import group_equal_rows
+from smoothbook.tables._weights import effective_weights
+from tests.helpers import seeds
+
+
+@given(seeds, st.integers(1, 80))
+def test_equal_rows_are_grouped_as_by_comparing_them(seed, n):
+    rng = np.random.default_rng(seed)
+    matrix = rng.choice([0.0, -0.0, 1.0, np.nan], (8, n))[rng.integers(8, size=40)]
+    matrix[rng.integers(40, size=5), rng.integers(n, size=5)] = 2
+    written = np.array([str((row + 0.0).tolist()) for row in matrix])
+    assert group_equal_rows(matrix).tolist() == pd.factorize(written)[0].tolist()
+
+
+def one_hot(codes, n_levels):
+    return np.eye(n_levels)[codes].reshape(len(codes), -1)
+
+
+ROOMY = {
+    "bits": lambda rng, m: rng.integers(2, size=(m, 25)),
+    "reals": lambda rng, m: rng.normal(size=(m, 3)),
+    "levels": lambda rng, m: rng.integers(6, size=(m, 10)),
+    "one-hot": lambda rng, m: one_hot(rng.integers(5, size=(m, 12)), 5),
+}
+CRAMPED = {
+    "few": lambda rng, m: rng.integers(2, size=(m, 9)),
+    "linked": lambda rng, m: (
+        rng.integers(2, size=(m, 8)).repeat(8, 1) ^ (rng.random((m, 64)) < 0.005)
+    ),
+    "one-hot": lambda rng, m: one_hot(rng.integers(12, size=(m, 2)), 12),
+    "rare": lambda rng, m: rng.random((m, 60)) < 0.02,
+    "rounded": lambda rng, m: rng.normal(size=(m, 2)).round(1),
+    "mostly zero": lambda rng, m: rng.normal(size=(m, 3)) * (rng.random((m, 1)) < 0.3),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("design", ROOMY)
+@pytest.mark.parametrize("how", ["bootstrap", "doubled", "oversampled"])
+def test_each_copy_is_traced_to_its_original(design, how, seed):
+    rng = np.random.default_rng(seed)
+    X, y = ROOMY[design](rng, 500).astype(float), (rng.random(500) < 0.1).astype(int)
+    rows = {
+        "bootstrap": rng.integers(500, size=500),
+        "doubled": np.tile(np.arange(500), 2),
+        "oversampled": np.append(np.arange(500), rng.choice(np.flatnonzero(y), 400)),
+    }[how]
+    originals = find_originals(X[rows], y[rows])
+    assert np.array_equal(rows[originals], rows)
+    assert len(set(originals)) == len(set(rows))
+
+
+@pytest.mark.parametrize("m", [300, 5000])
+@pytest.mark.parametrize("design", CRAMPED)
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_independent_draws_have_no_copies(design, m, noise):
+    rng = np.random.default_rng(0)
+    X = CRAMPED[design](rng, m).astype(float)
+    y = (X[:, 0] > 0) ^ (rng.random(m) < noise)
+    assert len(np.unique(X, axis=0)) < m
+    assert np.array_equal(find_originals(X, y), np.arange(m))
+
+
+@given(seeds, st.sampled_from([0, 2, 3]))
+def test_the_effective_size_is_at_most_kish_s_and_keeps_the_ratios(seed, n_classes):
+    rng = np.random.default_rng(seed)
+    weights = rng.lognormal(size=60)
+    labels = np.arange(60) % n_classes if n_classes else rng.normal(size=60)
+    found = effective_weights(weights, np.ones(60), labels, n_classes)
+    assert np.allclose(found / found.sum(), weights / weights.sum())
+    assert 0.2 < found.sum() / (weights.sum() ** 2 / (weights @ weights)) <= 1 + 1e-12
+
+
+def test_weighting_a_rare_class_up_cannot_make_it_common():
+    labels = (np.arange(1000) < 20).astype(int)
+    found = effective_weights(np.where(labels, 49.0, 1), np.ones(1000), labels, 2)
+    assert found[labels == 1].sum() < 2 * 20
+
+
+@pytest.mark.parametrize("pruning", ["best_size", "bottom_up"])
+def test_pruning_keeps_copies_on_one_side(pruning):
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.normal(size=(600, 3)), (3, 1)), np.tile(rng.integers(2, size=600), 3)
+    wary, trusting = (
+        sb.TopDownTreeClassifier(pruning=pruning, random_state=0, counts=counts).fit(X, y)
+        for counts in (False, True)
+    )
+    assert wary.tree_.n_leaves < trusting.tree_.n_leaves / 2
+
+
+def test_copies_among_fresh_rows_do_not_narrow_an_interval():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(600, 30))
+    y = (X[:, 0] ^ X[:, 1]) + rng.normal(0, 0.5, 600)
+    model = sb.InteractionRegressor(0.05, progress=False).fit(X[:300], y[:300])
+    once, often = (model.intervals(np.tile(X[300:], (k, 1)), np.tile(y[300:], k)) for k in (1, 5))
+    assert len(once)
+    pd.testing.assert_frame_equal(often, once)
