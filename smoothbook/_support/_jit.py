@@ -38,8 +38,7 @@ def kernel(function: Function) -> Function:
 def _source_digest() -> str:
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        if b"@kernel" in path.read_bytes():  # DEVELOPMENT ONLY
-            digest.update(path.read_bytes())
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
 
@@ -57,6 +56,7 @@ def kernel_input(array: Any, dtype: DTypeLike | None = None) -> np.ndarray:
 
     numba compiles once per layout and writeability, so this leaves a kernel one signature.
     """
-    view = np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"]).view()
+    array = np.asarray(array, dtype, order="C")
+    view = array.view() if array.flags.aligned else array.copy()
     view.flags.writeable = False
     return view

@@ -135,7 +135,7 @@ class AdaBoost(ClassifierMixin, Booster):
 
         log_weights = np.log(data.weights)  # Plain products would underflow in a long run.
         log_weights -= log_weights.max()
-        weights = first_weights = softmax(log_weights)
+        weights = first_weights = _normalised(log_weights)
         self._class_shares = np.bincount(codes, first_weights)
         votes = np.zeros((n_classes, len(codes)))
         self.estimators_: list[Any] = []
@@ -144,8 +144,7 @@ class AdaBoost(ClassifierMixin, Booster):
         training_errors = []
         with progress_bar(self.progress, "Boosting", n_rounds, "round") as bar:
             for _ in range(n_rounds if n_classes > 1 else 0):
-                hypothesis = train(weights)
-                predicted = learner_output(hypothesis, data.rows, self.classes_)
+                hypothesis, predicted = train(weights)
                 wrong = predicted != codes
                 error = float(weights @ wrong)
                 if error > 1 - 1 / n_classes - _SMALLEST_EDGE:
@@ -160,7 +159,7 @@ class AdaBoost(ClassifierMixin, Booster):
                 if is_perfect:
                     break
                 log_weights += 2 * alpha * wrong
-                weights = softmax(log_weights)
+                weights = _normalised(log_weights)
                 bar.update()
 
         if n_classes > 1 and not self.estimators_:
@@ -289,6 +288,14 @@ class AdaBoost(ClassifierMixin, Booster):
         if not self.estimators_:
             return np.outer(np.log(self._class_shares) / 2, np.ones(len(rows)))
         return deque(self._staged_votes(rows), maxlen=1)[0]
+
+
+def _normalised(log_weights: np.ndarray) -> np.ndarray:
+    """Return the softmax, without SciPy's overhead, which shows beside a round of stumps."""
+    weights = log_weights - log_weights.max()
+    np.exp(weights, out=weights)
+    weights /= weights.sum()
+    return weights
 
 
 def _vote(error: float, n_classes: int) -> float:

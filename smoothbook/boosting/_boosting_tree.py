@@ -20,7 +20,6 @@ from smoothbook.boosting._weak_learning import (
     Booster,
     check_weak_learner,
     columns_read,
-    learner_output,
     output_columns,
     route_by_learners,
     shared_importances,
@@ -218,8 +217,9 @@ class BoostingTree(ClassifierMixin, Booster):
     ) -> list[_Offer]:
         """Train the leaf's learner, and offer its split unless its output is constant there."""
         balanced = leaf.weights / totals[leaf.labels]
-        hypothesis = weighted_trainer(self._weak_learner(), leaf, rng)(balanced / balanced.sum())
-        output = learner_output(hypothesis, leaf.rows, leaf.classes).astype(np.float64)[:, None]
+        train = weighted_trainer(self._weak_learner(), leaf, rng)
+        hypothesis, predicted = train(balanced / balanced.sum())
+        output = predicted.astype(np.float64)[:, None]
         criterion = CLASS_CRITERIA[self.criterion]
         labels = Labels.of_classes(leaf.labels, len(totals), leaf.weights, criterion)
         split = grow(output, presort(output, output_columns(1, leaf.classes)), labels, 2)

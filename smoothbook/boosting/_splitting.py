@@ -95,7 +95,7 @@ class LearnerSplitter:
             if len(used) and np.ptp(labels[used]) > 0:
                 lesson = replace(data.take(used), labels=labels[used])
                 train = weighted_trainer(self._learner, lesson, self._rng)
-                self.learners.append(train(weights[used] / weights[used].sum()))
+                self.learners.append(train(weights[used] / weights[used].sum())[0])
                 outputs[rows, 0] = learner_output(
                     self.learners[-1], data.rows.take(rows), data.classes
                 )

@@ -122,11 +122,15 @@ class StumpClassifier(ClassifierMixin, TableLearner):
         return self
 
     def _predict_codes(self, matrix: np.ndarray) -> np.ndarray:
-        codes = self._nodes.value.argmax(axis=1)
-        if len(codes) == 1:
-            return np.full(len(matrix), codes[0])
+        if len(self._nodes) == 1:
+            return np.full(len(matrix), self._nodes.value[0].argmax())
         test = ColumnTest.at(self._nodes, 0)
-        return codes[2] + (codes[1] - codes[2]) * test.goes_left(matrix[:, test.column])
+        return self._codes_by_side(test.goes_left(matrix[:, test.column]))
+
+    def _codes_by_side(self, goes_left: np.ndarray) -> np.ndarray:
+        # Narrow integers make the arithmetic of each boosting round faster.
+        codes = self._nodes.value.argmax(axis=1).astype(np.min_scalar_type(-len(self.classes_)))
+        return codes[2] + (codes[1] - codes[2]) * goes_left
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,6 +10,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from smoothbook._support import kernel_input
 from smoothbook.boosting._stump_search import StumpSearch
 from smoothbook.boosting._stumps import StumpClassifier
 from smoothbook.tables import Columns, Rows, TableLearner, TrainingSet, unit_of, weigh_classes
@@ -19,11 +20,13 @@ from smoothbook.trees import (
     TopDownTreeClassifier,
     TopDownTreeRegressor,
     follow_the_majority,
+    missing_goes_left,
     presort,
     walk_rows,
 )
 
 _OWN_TREES = (TopDownTreeClassifier, TopDownTreeRegressor)
+Trained = tuple[Any, np.ndarray]  # A fitted learner, and its output on the rows that trained it.
 
 
 class Booster(TableLearner):
@@ -59,7 +62,7 @@ def check_weak_learner(learner: Any, booster: Any) -> Any:
 
 def weighted_trainer(
     learner: Any, data: TrainingSet, rng: np.random.Generator
-) -> Callable[[np.ndarray], Any]:
+) -> Callable[[np.ndarray], Trained]:
     """Return a function from weights that sum to 1 to a newly fitted copy of `learner`.
 
     Our stumps and trees take the booster's reading of the table, and sort it once.
@@ -74,19 +77,30 @@ def weighted_trainer(
         class_weight = getattr(learner, "class_weight", None)
         return weigh_classes(weights, class_weight, data.classes, data.labels)
 
-    def train_stump(weights: np.ndarray) -> StumpClassifier:
-        weights = with_class_weight(weights)
-        nodes = follow_the_majority(search.best(weights / weights.sum()), matrix, first_weights)
-        return copy.copy(unfitted)._adopt(data, nodes)
+    def with_output(fitted: Any) -> Trained:
+        return fitted, learner_output(fitted, data.rows, data.classes)
 
-    def train_tree(weights: np.ndarray) -> Any:
+    def train_stump(weights: np.ndarray) -> Trained:
+        weights = with_class_weight(weights)
+        nodes = search.best(weights / weights.sum())
+        if len(nodes) == 1:
+            return with_output(copy.copy(unfitted)._adopt(data, nodes))
+        test = ColumnTest.at(nodes, 0)
+        values = np.ascontiguousarray(matrix[:, test.column])  # Slow, so it is read only once.
+        missing_left = [missing_goes_left(test, values, first_weights), False, False]
+        nodes = replace(nodes, missing_left=kernel_input(missing_left))
+        stump = copy.copy(unfitted)._adopt(data, nodes)
+        return stump, stump._codes_by_side(test.goes_left(values))
+
+    def train_tree(weights: np.ndarray) -> Trained:
         tree = fresh()._grow(data.reweighted(with_class_weight(weights)), table)
         nodes = follow_the_majority(tree._grown.nodes, matrix, first_weights)
-        return tree._adopt(replace(tree._grown, nodes=nodes))
+        return with_output(tree._adopt(replace(tree._grown, nodes=nodes)))
 
-    def train_other(weights: np.ndarray) -> Any:
+    def train_other(weights: np.ndarray) -> Trained:
         # Penalised learners weigh the loss against a fixed penalty, so the scale matters to them.
-        return fresh().fit(data.rows.anonymous_table, y, sample_weight=weights * len(weights))
+        weights = weights * len(weights)
+        return with_output(fresh().fit(data.rows.anonymous_table, y, sample_weight=weights))
 
     if type(learner) is StumpClassifier:
         unfitted, search = clone(learner), StumpSearch(data)

@@ -91,7 +91,7 @@ class Columns:
     @cached_property
     def n_levels(self) -> np.ndarray:
         """The number of unordered levels in each column; 0 where the values have an order."""
-        is_unordered = [isinstance(one, Levels) and not one.is_ordered for one in self.readings]
+        is_unordered = [type(one) is Levels and not one.is_ordered for one in self.readings]
         counts = np.zeros(len(self.readings), np.intp)
         for index in np.flatnonzero(is_unordered):
             counts[index] = len(self.readings[index].levels)  # type: ignore[attr-defined]

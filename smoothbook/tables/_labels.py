@@ -17,8 +17,7 @@ def read_classes(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
             labels = np.array(labels.tolist())
         elif kind != "string":
             raise ValueError("Unknown label type: y must hold only strings or only numbers.")
-    # Hashing finds a few classes among many rows much faster than sorting does.
-    classes = np.sort(pd.unique(labels).astype(labels.dtype))
+    classes = _sorted_distinct(labels)
     if classes.dtype.kind == "f":
         _refuse_infinite(classes)
         if type_of_target(classes) == "continuous":
@@ -58,6 +57,15 @@ def read_known_classes(y: Any, n_rows: int, classes: np.ndarray) -> np.ndarray:
         if label not in index_of:
             raise ValueError(f"y holds {label!r}, but fit saw only {classes.tolist()}.")
     return np.array([index_of[label] for label in found.tolist()])[codes]
+
+
+def _sorted_distinct(labels: np.ndarray) -> np.ndarray:
+    """Return `np.unique(labels)`, whose sort would show beside the fit of a small tree."""
+    if labels.dtype.kind in "biu":
+        low, high = labels.min(), labels.max()
+        if ((labels == low) | (labels == high)).all():
+            return np.array([low] if low == high else [low, high])
+    return np.sort(pd.unique(labels).astype(labels.dtype))
 
 
 def _read_vector(y: Any, n_rows: int) -> np.ndarray:

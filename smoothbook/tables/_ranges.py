@@ -34,7 +34,7 @@ def find_ranges(matrix: np.ndarray) -> Ranges:
             block = matrix[:, columns]
             has_more[columns] = ((block > low[columns]) & (block < high[columns])).any(axis=0)
         return Ranges(*ends, has_more, has_missing)
-    height = min(n_rows, max(1, _CELLS_PER_BLOCK // n_columns))
+    height = max(1, min(n_rows // 4, _CELLS_PER_BLOCK // n_columns))
     lows, highs = np.tile(low, (height, 1)), np.tile(high, (height, 1))
     for rows in spans(n_rows, height):
         if (has_more == is_open).all():

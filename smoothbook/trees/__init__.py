@@ -7,7 +7,7 @@ from smoothbook.trees._criteria import CLASS_CRITERIA, ENTROPY, ERROR_RATE, Labe
 from smoothbook.trees._diagram import Diagram
 from smoothbook.trees._group_search import best_tests
 from smoothbook.trees._growth import grow
-from smoothbook.trees._missing import follow_the_majority
+from smoothbook.trees._missing import follow_the_majority, missing_goes_left
 from smoothbook.trees._nodes import LEAF, Nodes
 from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, presort
 from smoothbook.trees._table_diagram import TableDiagram
@@ -38,6 +38,7 @@ __all__ = [
     "follow_the_majority",
     "from_rule",
     "grow",
+    "missing_goes_left",
     "presort",
     "walk",
     "walk_rows",

@@ -29,9 +29,10 @@ class ColumnTest(NamedTuple):
 
     def goes_left(self, values: np.ndarray) -> np.ndarray:
         """Apply the test to values of its column."""
-        values = values.astype(np.float64)  # A float32 column would round the threshold.
-        left = np.isin(values, self.levels) if self.levels else values <= self.threshold
-        return left | np.isnan(values) if self.missing_left else left
+        values = np.ascontiguousarray(values)
+        threshold = np.float64(self.threshold)  # A Python float would be rounded to a float32.
+        left = np.isin(values, self.levels) if self.levels else values <= threshold
+        return left | np.isnan(values) if self.missing_left and values.dtype.kind == "f" else left
 
 
 def assemble(

@@ -72,9 +72,10 @@ def _or_empty(counts: np.ndarray | None) -> np.ndarray:
 
 
 def _rescale_weights(weight: np.ndarray) -> tuple[np.ndarray, bool]:
-    is_largest = weight == weight.max()
-    unweighted = bool(np.count_nonzero(is_largest) == np.count_nonzero(weight != 0))
-    return kernel_input(is_largest if unweighted else weight / unit_of(weight), float), unweighted
+    largest = weight.max()
+    unweighted = bool(np.count_nonzero(weight == largest) == np.count_nonzero(weight != 0))
+    unit = largest if unweighted else unit_of(largest)
+    return kernel_input(weight if unit == 1 else weight / unit, float), unweighted
 
 
 @kernel

@@ -19,16 +19,16 @@ def follow_the_majority(nodes: Nodes, X: np.ndarray, weights: np.ndarray) -> Nod
 
     def decide(node: int, rows: np.ndarray) -> np.ndarray:
         test = ColumnTest.at(nodes, node)
-        values, here = X[:, test.column], weights
-        if len(rows) < len(X):
-            values, here = values[rows], weights[rows]
-        left = test.goes_left(values)
-        if values.dtype.kind != "f" or not np.isnan(values).any():
-            missing_left[node] = 2 * (here * left).sum() > here.sum() * (1 + TIE)
-        return left
+        values = X[rows, test.column]
+        missing_left[node] = missing_goes_left(test, values, weights[rows])
+        return test.goes_left(values)
 
-    if len(nodes) == 3:  # A stump, once a round: there is nothing below it to walk.
-        decide(0, np.arange(len(X)))
-    else:
-        walk_rows(nodes, len(X), decide)
+    walk_rows(nodes, len(X), decide)
     return replace(nodes, missing_left=kernel_input(missing_left))
+
+
+def missing_goes_left(test: ColumnTest, values: np.ndarray, weights: np.ndarray) -> bool:
+    """Keep the test's own choice if `values` has a missing one; otherwise take the heavier side."""
+    if values.dtype.kind == "f" and np.isnan(values).any():
+        return test.missing_left
+    return bool(2 * (weights @ test.goes_left(values)) > weights.sum() * (1 + TIE))
