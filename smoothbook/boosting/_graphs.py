@@ -30,7 +30,7 @@ from smoothbook.boosting._weak_learning import (
     route_by_learners,
     shared_importances,
 )
-from smoothbook.tables import ClassWeight, TrainingSet, read_training_set
+from smoothbook.tables import ClassWeight, TrainingSet, read_training_set, warn_of_scant_evidence
 from smoothbook.trees import Nodes, TableDiagram, follow_the_majority
 
 _DEFAULT_WIDTH, _WIDTH_PER_CLASS = 64, 2
@@ -82,8 +82,10 @@ class _DecisionGraph(Booster, ABC):
         for name, minimum in (("max_width", 2), ("max_depth", 0)):
             if getattr(self, name) is not None:
                 check_integer(name, getattr(self, name), minimum)
-        data = read_training_set(self, X, y, sample_weight)[0].without_copies()
+        data, has_weight = read_training_set(self, X, y, sample_weight)
+        data = data.without_copies()
         data = data.reweighted(data.effective_weights())
+        warn_of_scant_evidence(has_weight.sum(), data.weights.sum())
         self._remember(data.rows.columns)
         if len(data.classes):
             self.classes_ = data.classes

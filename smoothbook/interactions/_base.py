@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -35,6 +36,8 @@ from smoothbook.tables import (
     TableLearner,
     TrainingSet,
     read_training_set,
+    read_weights,
+    warn_of_scant_evidence,
     weigh_classes,
 )
 
@@ -101,7 +104,9 @@ class InteractionModel(TableLearner):
         [(1, 6)]
         """
         self._check_parameters()
-        data = read_training_set(self, X, y, sample_weight)[0].one_row_per_observation()
+        given, _ = read_training_set(self, X, y, sample_weight)
+        data = given.one_row_per_observation()
+        warn_of_scant_evidence(len(given.labels), data.effective_weights().sum())
         encoder = BitEncoder() if self.encoder is None else clone(self.encoder)
         self.encoder_ = encoder._learn(data.rows.columns, data.rows.matrix, data.labels)
         self._remember(encoder._columns)
@@ -110,12 +115,14 @@ class InteractionModel(TableLearner):
         weights, columns = _unequal_weights(data, order), encoder.bit_columns_[self._usable_bits()]
         sample = Sample(is_plus.take(order, axis=1), columns, self.n_jobs, weights)
         losses = self._learn_losses(data.classes, data.labels[order], weights)
-        del is_plus, data
+        del is_plus, data, given
         with progress_bar(self.progress, "Finding interactions", None, " steps") as bar:
             self._fit_scores(sample, losses, self._settings(sample, len(losses), bar.update))
         return self
 
-    def intervals(self, X: Any, y: Any, confidence: float = 0.95) -> pd.DataFrame:
+    def intervals(
+        self, X: Any, y: Any, confidence: float = 0.95, *, sample_weight: Any = None
+    ) -> pd.DataFrame:
         """Estimate the effects of the core terms again on fresh rows, with intervals and p-values.
 
         The rows must not have been used in ``fit``: on the rows that chose the terms, effects
@@ -130,6 +137,8 @@ class InteractionModel(TableLearner):
             Their classes or targets.
         confidence : float, default=0.95
             The level of the intervals.
+        sample_weight : array of shape (m,), optional
+            The weights or counts of these rows, as in ``fit``.
 
         Returns
         -------
@@ -152,7 +161,10 @@ class InteractionModel(TableLearner):
         True
         """
         check_real("confidence", confidence, 0, 1, "()")
-        data = self._read_sample(X, y).without_copies()
+        data = self._read_sample(X, y, sample_weight)
+        class_weight = getattr(self, "class_weight", None)
+        weights = weigh_classes(data.weights, class_weight, data.classes, data.labels)
+        data = replace(data, weights=weights).one_row_per_observation()
         matrix = data.rows.matrix
         losses = self._losses(data.labels, _unequal_weights(data, slice(None)))
         freedom = len(matrix) - max(score.n_core for score in self._scores)
@@ -170,7 +182,13 @@ class InteractionModel(TableLearner):
         return add_intervals(table[self.terms_["core"]], freedom, confidence)
 
     def stability(
-        self, X: Any, y: Any, n_resamples: int = 20, fraction: float = 0.5
+        self,
+        X: Any,
+        y: Any,
+        n_resamples: int = 20,
+        fraction: float = 0.5,
+        *,
+        sample_weight: Any = None,
     ) -> pd.DataFrame:
         """Fit again on random parts of the rows, and count how often each interaction recurs.
 
@@ -188,6 +206,8 @@ class InteractionModel(TableLearner):
         fraction : float, default=0.5
             The share of the rows in each. A larger share finds weaker effects, but also repeats
             the accidents of this table more often.
+        sample_weight : array of shape (m,), optional
+            The weights or counts of these rows, as in ``fit``.
 
         Returns
         -------
@@ -208,7 +228,8 @@ class InteractionModel(TableLearner):
         """
         n_resamples = check_integer("n_resamples", n_resamples, 1)
         fraction = check_real("fraction", fraction, 0, 1, "()")
-        data, rng = self._read_sample(X, y), estimator_rng(self.random_state)
+        data, rng = self._read_sample(X, y, sample_weight), estimator_rng(self.random_state)
+        data = data.one_row_per_observation() if self.counts else data
         originals = np.unique(data.originals)
         y = data.classes[data.labels] if len(data.classes) else data.labels
         learner = clone(self).set_params(weak_terms=False, progress=False)
@@ -218,7 +239,7 @@ class InteractionModel(TableLearner):
                 drawn = rng.permutation(originals)[: math.ceil(fraction * len(originals))]
                 rows = np.flatnonzero(np.isin(data.originals, drawn))
                 table = data.rows.anonymous_table.take(rows, axis=0)
-                fits.append(learner.fit(table, y[rows])._interactions())
+                fits.append(learner.fit(table, y[rows], data.weights[rows])._interactions())
                 bar.update()
         own = self._interactions()
         exact = Counter(dict.fromkeys(own, 0))
@@ -305,14 +326,14 @@ class InteractionModel(TableLearner):
         """Return the encoder's bits, but for those that only hold a constant column's place."""
         return np.flatnonzero(~self._columns.is_constant[self.encoder_.bit_columns_])
 
-    def _read_sample(self, X: Any, y: Any) -> TrainingSet:
-        """Read labelled rows after `fit`, under the weights that it gave the classes."""
+    def _read_sample(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
+        """Read the labelled rows that have weight, after `fit`."""
         table = self._same_columns(X)
         rows = Rows(table, self._columns.encode(table), self._columns)
-        labels, ones = self._read_labels(y, len(rows)), np.ones(len(rows))
-        classes = getattr(self, "classes_", np.empty(0))
-        weights = weigh_classes(ones, getattr(self, "class_weight", None), classes, labels)
-        return TrainingSet(rows, labels, weights, classes, ones if self.counts else None)
+        labels, weights = self._read_labels(y, len(rows)), read_weights(sample_weight, len(rows))
+        classes, kept = getattr(self, "classes_", np.empty(0)), np.flatnonzero(weights)
+        counts = weights[kept] if self.counts else None
+        return TrainingSet(rows.take(kept), labels[kept], weights[kept], classes, counts)
 
     def _fit_core(self, sample: Sample, loss: Loss, settings: Settings) -> SparseFit:
         core = SparseFit(sample, loss, settings)

@@ -14,7 +14,13 @@ from smoothbook.tables._questions import Question
 from smoothbook.tables._readings import Numbers, tidy
 from smoothbook.tables._recognition import recognise
 from smoothbook.tables._training import Rows, TrainingSet, read_training_set
-from smoothbook.tables._weights import ClassWeight, read_weights, unit_of, weigh_classes
+from smoothbook.tables._weights import (
+    ClassWeight,
+    read_weights,
+    unit_of,
+    warn_of_scant_evidence,
+    weigh_classes,
+)
 
 __all__ = [
     "BitEncoder",
@@ -36,5 +42,6 @@ __all__ = [
     "recognise",
     "tidy",
     "unit_of",
+    "warn_of_scant_evidence",
     "weigh_classes",
 ]

@@ -4,26 +4,21 @@ Independent draws repeat too, when the columns are few, linked or one-hot. So th
 against a model of the table that gives each row a generous chance of being drawn again.
 """
 
-import math
-
 import numpy as np
 import pandas as pd
-from scipy.linalg import solve_triangular
 from scipy.special import gammaln
 
-from smoothbook._support import spans
 from smoothbook.tables._repeats import group_equal_rows
+from smoothbook.tables._row_chances import row_chances
 
-_BINS = 16
-_MOST_INDICATORS = 256
-_CELLS_PER_BLOCK = 2**20
 _LEEWAY = 3.0  # A row may be this many times as likely as the model says.
 # In nats. No one row decides, since any model may misjudge one, such as a row of defaults.
 _EVIDENCE_NEEDED, _MOST_EVIDENCE_PER_ROW = 11.0, 4.0
 _LEAST_DISAGREEMENT = 0.25
 _SMALL_POPULATION = 100
 _SHARES_COPIED = np.array([[0.02], [0.1], [0.5], [0.95]])
-_ABRUPT_END = 8
+_ROWS_COMPARED, _CELLS_SEARCHED = 30, 2**22
+_FEWEST_EXAMPLES, _MOST_EXAMPLES, _CLASS_LEEWAY = 12, 0.7, 1.5
 
 
 def find_originals(matrix: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -35,18 +30,57 @@ def find_originals(matrix: np.ndarray, labels: np.ndarray) -> np.ndarray:
     label = pd.factorize(labels)[0]
     example = pd.factorize(point * (label.max() + 1) + label)[0]
     first, repeats = np.unique(example, return_index=True, return_counts=True)[1:]
-    if repeats.max() == 1 or _labels_vary(point, point[first]) or _is_exhausted(repeats):
+    if repeats.max() == 1:
         return rows
-    expected = len(matrix) * _chances(matrix, first, repeats)
-    if _evidence_of_copying(repeats, expected, label[first]) < _EVIDENCE_NEEDED:
+    n_draws = _draws_of_oversampled_classes(matrix, first, repeats, label[first])
+    if not (_labels_vary(point, point[first]) or _is_exhausted(n_draws)):
+        expected = n_draws.sum() * row_chances(matrix, first, n_draws)
+        evidence = _evidence_of_copying(n_draws, expected, label[first])
+        if evidence >= _EVIDENCE_NEEDED and not _have_variants(matrix[first], n_draws, expected):
+            n_draws = _draws(n_draws, expected)
+    if (n_draws == repeats).all():
         return rows
-    # Each example keeps the number of draws that chance would give one known to have been drawn.
-    n_draws = np.minimum(np.rint(expected / -np.expm1(-expected)), repeats).astype(np.intp)
     order = np.argsort(example, kind="stable")
     start = (np.cumsum(repeats) - repeats).repeat(repeats)
     originals = np.empty_like(rows)
     originals[order] = order[start + (rows - start) % n_draws.repeat(repeats)]
     return originals
+
+
+def _draws(repeats: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Let each example keep the draws that chance would give one known to have been drawn."""
+    return np.minimum(np.rint(_given_drawn(expected)), repeats).astype(np.intp)
+
+
+def _given_drawn(expected: np.ndarray) -> np.ndarray:
+    return expected / -np.expm1(-expected)
+
+
+def _draws_of_oversampled_classes(
+    matrix: np.ndarray, first: np.ndarray, repeats: np.ndarray, label: np.ndarray
+) -> np.ndarray:
+    """Thin the classes whose examples mostly repeat too often, while the largest class's do not.
+
+    That class shows the model to be right, so this works even where the columns are so few that
+    copies often meet rows of another class.
+    """
+    n_examples = np.bincount(label)
+    usual = np.median(repeats[label == n_examples.argmax()])
+
+    def mostly(flags: np.ndarray) -> np.ndarray:
+        return np.bincount(label, flags) >= _MOST_EXAMPLES * n_examples
+
+    is_suspect = (n_examples >= _FEWEST_EXAMPLES) & mostly(repeats > usual)
+    if not is_suspect.any():
+        return repeats
+    expected = len(matrix) * row_chances(matrix, first, repeats)
+    surplus = repeats / _given_drawn(expected)
+    is_copied = is_suspect & mostly(surplus > _CLASS_LEEWAY)
+    if not is_copied.any() or np.median(surplus[label == n_examples.argmax()]) > 1:
+        return repeats
+    thinned = np.where(is_copied[label], 1, repeats)
+    expected = thinned.sum() * row_chances(matrix, first, thinned)
+    return np.where(is_copied[label], _draws(repeats, expected), repeats)
 
 
 def _labels_vary(point_of_row: np.ndarray, point_of_example: np.ndarray) -> bool:
@@ -79,73 +113,19 @@ def _evidence_of_copying(repeats: np.ndarray, expected: np.ndarray, label: np.nd
     return float(max(max(line.sum(), np.bincount(label, line).max()) for line in ratios))
 
 
-def _chances(matrix: np.ndarray, rows: np.ndarray, repeats: np.ndarray) -> np.ndarray:
-    """Estimate the chance of drawing each of `rows`, erring on the high side.
+def _have_variants(points: np.ndarray, repeats: np.ndarray, expected: np.ndarray) -> bool:
+    """Say whether the rows that repeat too often also have more near twins than others do.
 
-    Each column becomes indicators of its values, or of ranges of them, and each indicator is
-    predicted from the earlier ones by least squares. That is exact for duplicated and one-hot
-    columns, and for chains of linked bits. Columns that are left out can only raise the estimate.
+    Copying makes none. Columns that are inherited together, with rare changes, make many.
     """
-    shares = repeats / repeats.sum()
-    binned = [_bin(matrix[rows, column], shares) for column in _most_varied(matrix, rows, shares)]
-    if not binned:
-        return np.ones(len(rows))
-    bins, within_bin = map(np.array, zip(*binned[: _count_needed(binned)], strict=True))
-    widths = bins.max(axis=1).astype(np.intp)  # Bin 0 is implied by the others.
-    column = np.repeat(np.arange(len(widths)), widths)
-    value = np.concatenate([np.arange(1, width + 1) for width in widths])[:, None]
-    blocks = list(spans(len(rows), _CELLS_PER_BLOCK // (len(column) + 1)))
+    suspects = np.flatnonzero(repeats > np.maximum(_LEEWAY * expected, 1))
+    suspects = suspects[np.argsort(-repeats[suspects], kind="stable")][:_ROWS_COMPARED]
+    others = np.argsort(repeats, kind="stable")[:_ROWS_COMPARED]
+    searched = points[:: -(-points.size // _CELLS_SEARCHED)]
 
-    def indicators(block: slice) -> np.ndarray:
-        return np.vstack([np.ones(len(shares[block])), bins[column, block] == value])
+    def n_twins(row: np.ndarray) -> int:
+        differs = (searched != row) & ~(np.isnan(searched) & np.isnan(row))
+        return int((differs.sum(axis=1) == 1).sum())
 
-    gram = 1e-9 * np.eye(len(column) + 1)
-    for block in blocks:
-        scaled = indicators(block) * np.sqrt(shares[block])
-        gram += scaled @ scaled.T
-    factor = np.linalg.cholesky(gram)
-    chances = np.empty(len(rows))
-    for block in blocks:
-        residuals = solve_triangular(factor / factor.diagonal(), indicators(block), lower=True)
-        by_indicator = np.clip(1 - np.abs(residuals[1:]), shares[block], 1)
-        by_column = np.multiply.reduceat(by_indicator, widths.cumsum() - widths)
-        # If a row's range follows from the other columns, its value within the range may too.
-        is_free = by_column**2 * (widths[:, None] + 1) < 1
-        by_column *= np.where(is_free, within_bin[:, block], 1)
-        chances[block] = by_column.prod(axis=0)
-    return np.maximum(chances, 1e-300)
-
-
-def _count_needed(binned: list[tuple[np.ndarray, np.ndarray]]) -> int:
-    """Count the columns, short of any last ones that are computed from those before.
-
-    Free columns tell rows apart gradually, until a pair or two is left. Where one column parts
-    many pairs and leaves none, the rows have no more freedom, in whatever way the rest were made.
-    """
-    group, n_groups = np.zeros(len(binned[0][0]), np.intp), [1]
-    for bins, _ in binned:
-        group, found = pd.factorize(group * _BINS + bins)
-        n_groups.append(len(found))
-    last = int(np.argmax(n_groups))
-    return last if n_groups[last] - n_groups[last - 1] >= _ABRUPT_END else len(binned)
-
-
-def _most_varied(matrix: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Return the columns in which two rows differ most often, enough to fill the model."""
-    agreement, widths = np.empty(matrix.shape[1]), np.empty(matrix.shape[1], np.intp)
-    for column in range(matrix.shape[1]):
-        by_value = np.bincount(pd.factorize(matrix[rows, column], use_na_sentinel=False)[0], shares)
-        agreement[column], widths[column] = by_value @ by_value, min(len(by_value), _BINS) - 1
-    order = np.argsort(agreement, kind="stable")
-    order = order[widths[order] > 0]
-    return np.sort(order[np.cumsum(widths[order]) <= _MOST_INDICATORS])
-
-
-def _bin(values: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's bin, and its value's share of that bin."""
-    distinct, rank = np.unique(values, return_inverse=True)
-    # Few rows get few ranges, or the model would learn the rows by heart.
-    n_ranges = min(max(math.isqrt(len(values)) // 2, 4), _BINS)
-    bins = rank if len(distinct) <= _BINS else rank * n_ranges // len(distinct)
-    within = np.bincount(rank, shares)[rank] / np.bincount(bins, shares)[bins]
-    return bins.astype(np.int8), within.astype(np.float32)
+    of_suspects, of_others = (sum(map(n_twins, points[part])) for part in (suspects, others))
+    return of_suspects / max(len(suspects), 1) >= 2 * of_others / len(others) + 1

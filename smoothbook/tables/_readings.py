@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -126,12 +127,17 @@ class Levels(Reading):
         return self._codes[alike[0]] if alike else self.unseen
 
     def _refuse_other_type(self, found: list[Any], name: Hashable) -> None:
-        is_text = any(isinstance(value, str) for value in found)
-        if found and is_text != bool(self._spellings) and self._codes.keys().isdisjoint(found):
+        if found and set(map(_sort_of, found)).isdisjoint(map(_sort_of, self.levels)):
             raise ValueError(
                 f"Column {name!r} holds values like {found[0]!r}, but fit saw values like "
                 f"{self.levels[0]!r}. Give the column the type that it had in fit."
             )
+
+
+def _sort_of(level: Any) -> type:
+    if isinstance(level, Number | np.bool_):
+        return Number
+    return str if isinstance(level, str) else object
 
 
 def tidy(value: Any) -> Any:

@@ -9,6 +9,10 @@ from smoothbook.tables._times import Dates
 
 _MOST_EXAMINED = 2000
 _NEARLY_ALL = 0.9
+_REMEDY = (
+    "Convert it to numbers (pandas.read_csv takes decimal, thousands and na_values), or with "
+    ".astype('category') if its values are names."
+)
 
 _DIGITS = r"(\d+([.,]\d*)?|[.,]\d+|\d{1,3}([.,'’ \u00a0\u202f]\d{3})+([.,]\d+)?)([eE][-+]?\d+)?"
 _NUMERAL = rf"[-+−]?[$€£¥]? ?[-+−]?{_DIGITS} ?[%$€£¥]?"
@@ -29,8 +33,15 @@ def disguised(values: pd.Series, counts: pd.Series) -> Reading | None:
 
     `counts` gives the number of rows that hold each distinct value.
     """
-    if len(counts) <= 2:  # Two values are a bit, whatever they spell.
-        return None
+    try:
+        return _spelled_reading(values, counts) if len(counts) > 1 else None
+    except ValueError:
+        if len(counts) > 2:
+            raise
+        return None  # Two values are a bit, whatever they were meant to spell.
+
+
+def _spelled_reading(values: pd.Series, counts: pd.Series) -> Reading | None:
     examined = counts.iloc[:: -(-len(counts) // _MOST_EXAMINED)]
     text = pd.Series([tidy(str(value)) or "" for value in examined.index], dtype=object)
     shares = examined.to_numpy() * (text != "").to_numpy()
@@ -39,8 +50,9 @@ def disguised(values: pd.Series, counts: pd.Series) -> Reading | None:
         return text.str.fullmatch(pattern, case=False).to_numpy(bool)
 
     def prevails(matches: np.ndarray) -> bool:
-        by_value = matches.sum() > FEW_LEVELS and matches.mean() >= _NEARLY_ALL
-        return bool(by_value or shares @ matches >= _NEARLY_ALL * shares.sum() > 0)
+        return bool(
+            matches.mean() >= _NEARLY_ALL or shares @ matches >= _NEARLY_ALL * shares.sum() > 0
+        )
 
     is_iso, is_other_date = spelled(_ISO_DATE), spelled(_OTHER_DATE)
     if prevails(is_iso | is_other_date):
@@ -61,14 +73,25 @@ def disguised(values: pd.Series, counts: pd.Series) -> Reading | None:
     stray = next((value for value in counts.index if not _is_float(value)), None)
     # Whole numbers may be names, and 1.234 may be a thousand and more.
     if stray is None and (is_decimal & ~spelled(_THOUSANDS)).any():
-        return Numbers()
+        if (stray := _second_spelling(counts.index)) is None:
+            return Numbers()
+        raise ValueError(
+            f"Column {values.name!r} holds text that spells one number in two ways, one of them "
+            f"{stray!r}. {_REMEDY}"
+        )
     example = (
         text[(is_decimal if is_decimal.any() else is_numeral).argmax()] if stray is None else stray
     )
     raise ValueError(
-        f"Column {values.name!r} looks numeric but holds text, such as {example!r}. Convert it "
-        "with pandas.to_numeric, or with .astype('category') if its values are names."
+        f"Column {values.name!r} looks numeric but holds text, such as {example!r}. {_REMEDY}"
     )
+
+
+def _second_spelling(distinct: pd.Index) -> str | None:
+    """Find text like 3.10 beside 3.1, which as versions or codes would be different things."""
+    text = pd.Series([tidy(value) for value in distinct if isinstance(value, str)], dtype=object)
+    text = text.dropna().drop_duplicates()
+    return next(iter(text[text.astype(float).duplicated()]), None)
 
 
 def _is_float(value: object) -> bool:

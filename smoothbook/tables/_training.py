@@ -138,8 +138,11 @@ def read_training_set(
     are_counts = check_choice("counts", learner.counts, (False, True))
     table = as_table(X)
     weights = given = read_weights(sample_weight, len(table))
-    if are_counts and given.max() > _MOST_OBSERVATIONS:
-        raise ValueError(f"sample_weight holds {given.max():.3g}, too large for counts=True.")
+    if are_counts and not 1 - 1e-9 <= given.max() <= _MOST_OBSERVATIONS:
+        fault = "large" if given.max() > 1 else "small"
+        raise ValueError(
+            f"sample_weight is at most {given.max():.3g}, too {fault} for counts=True."
+        )
     if is_classifier(learner):
         classes, labels = read_classes(y, len(table))
         weights = weigh_classes(given, learner.class_weight, classes, labels)

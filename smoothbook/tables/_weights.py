@@ -1,6 +1,7 @@
 """Read the weights of rows and of classes, and say how much evidence weighted rows hold."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
@@ -10,6 +11,7 @@ from scipy.special import xlogy
 from smoothbook._support import check_real
 
 ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
+_SCANT_SIZE, _SCANT_SHARE = 60, 0.05
 
 
 def unit_of(values: np.ndarray) -> float:
@@ -95,3 +97,15 @@ def effective_weights(
         deviations = (scaled - np.average(scaled, weights=weights)) ** 2
         sums.append((squares @ deviations, weights @ deviations))
     return weights / max(top / bottom for top, bottom in sums if bottom > 0)
+
+
+def warn_of_scant_evidence(n_rows: int, effective_size: float) -> None:
+    """Explain why a large table may give an empty model."""
+    if effective_size < min(_SCANT_SIZE, _SCANT_SHARE * n_rows):
+        warnings.warn(
+            f"These {n_rows:,} rows hold the evidence of about {effective_size:.0f}, so the model "
+            "may find little. Either a few rows carry most of the weight, as those of a very rare "
+            "class do when classes are balanced, or most rows are copies. If repeated rows are "
+            "independent observations, pass counts=True.",
+            stacklevel=2,
+        )

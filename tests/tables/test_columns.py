@@ -36,6 +36,8 @@ def encode(columns, values):
         ([0, 1, None], "number", "0, 1"),
         ([Decimal("0.5"), Decimal(2), Decimal(1)], "number", "0.5 to 2"),
         (["0.5", " 2", "1e1", ""], "number", "0.5 to 10"),
+        (["1.5", "2.5"], "bit", "1.5, 2.5"),
+        (["04/02/2021", "05/02/2021"], "bit", "04/02/2021, 05/02/2021"),
         (["1", "2", "3"], "unordered levels", "1, 2, 3"),
         (
             [f"0{k}" for k in range(30)] * 3,
@@ -73,6 +75,8 @@ def test_the_kind_and_the_values_of_a_column(values, kind, shown):
         ([f"{k}.250" for k in range(1, 30)], "looks numeric"),
         ([str(k) for k in range(30)] * 3, "looks numeric"),
         ([*np.linspace(0, 1, 30), "?"], r"such as '\?'"),
+        ([f"{k}.5" for k in range(12)] + ["?"] * 5, r"such as '\?'"),
+        (["3.8", "3.1", "3.10"], "two ways, one of them '3.10'"),
         ([1, np.inf], "infinity"),
         ([2**53, 2**53 + 1], "beyond 2"),
         ([[1], [2]], "holds a list"),
@@ -90,6 +94,7 @@ def test_a_doubtful_column_is_refused_by_name(values, message):
         ([1.5, 2.5], DAYS, "should be numeric"),
         (["1", "2", "3"], [1, 2], "fit saw values like '1'"),
         (pd.Categorical([1, 2, 3]), ["1"], "fit saw values like 1"),
+        (pd.cut([1, 2, 3], 3), [1, 2], "fit saw values like Interval"),
         (DAYS, [2021], "is not one"),
         (DAYS, DAYS.tz_localize("UTC"), "has a time zone"),
         (DAYS - DAYS[0], [1], "should hold durations"),
@@ -106,6 +111,11 @@ def test_dates_are_read_alike_in_any_unit_type_and_zone():
         assert encode(columns, form) == matrix[:, 0].tolist()
     tokyo = DAYS.tz_localize("Asia/Tokyo")
     assert encode(learn(tokyo)[0], tokyo.tz_convert("America/Lima")) == matrix[:, 0].tolist()
+
+
+def test_two_dates_or_decimals_in_text_keep_their_order():
+    assert encode(learn(["1.5", "2.5"])[0], ["2.50", "9.5"]) == [2.5, 9.5]
+    assert encode(learn(["1970-01-01", "1970-01-03"])[0], ["1970-01-09"]) == [8]
 
 
 def test_levels_keep_their_codes_whatever_a_later_categorical_lists():

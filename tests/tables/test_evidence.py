@@ -38,6 +38,9 @@ CRAMPED = {
         rng.integers(2, size=(m, 8)).repeat(8, 1) ^ (rng.random((m, 64)) < 0.005)
     ),
     "one-hot": lambda rng, m: one_hot(rng.integers(12, size=(m, 2)), 12),
+    "inherited": lambda rng, m: (
+        rng.integers(2, size=(25, 30))[rng.integers(25, size=m)] ^ (rng.random((m, 30)) < 0.02)
+    ),
     "rare": lambda rng, m: rng.random((m, 60)) < 0.02,
     "rounded": lambda rng, m: rng.normal(size=(m, 2)).round(1),
     "mostly zero": lambda rng, m: rng.normal(size=(m, 3)) * (rng.random((m, 1)) < 0.3),
@@ -69,6 +72,39 @@ def test_independent_draws_have_no_copies(design, m, noise):
     y = (X[:, 0] > 0) ^ (rng.random(m) < noise)
     assert len(np.unique(X, axis=0)) < m
     assert np.array_equal(find_originals(X, y), np.arange(m))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_oversampled_class_is_found_among_few_columns(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers([60, 2, 5, 2], size=(600, 4)).astype(float), rng.random(600) < 0.08
+    rows = np.append(np.arange(600), rng.choice(np.flatnonzero(y), 500))
+    assert 590 < len(set(find_originals(X[rows], y[rows]))) < 620
+
+
+@pytest.mark.parametrize("kind", [sb.DecisionGraphClassifier, sb.InteractionClassifier])
+def test_a_large_table_of_scant_evidence_is_explained(kind):
+    X = np.random.default_rng(0).normal(size=(1000, 3))
+    y = np.append(2, X[1:, 0] > 0)
+    with pytest.warns(UserWarning, match="1,000 rows hold the evidence of about"):
+        kind(class_weight="balanced").fit(X, y)
+    with pytest.warns(UserWarning, match="1,000 rows hold the evidence of about 40"):
+        kind().fit(X[1:41].repeat(25, axis=0), y[1:41].repeat(25))
+    with pytest.raises(ValueError, match="too small for counts=True"):
+        kind(counts=True).fit(X, y, 1 / 1000)
+
+
+def test_intervals_and_stability_read_counts_as_rows():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(2000, 5))
+    y = rng.random(2000) < np.where(X[:, 0] ^ X[:, 1], 0.3, 0.05)
+    cases, counts = np.unique(np.column_stack([X, y]), axis=0, return_counts=True)
+    short = cases[:, :5], cases[:, 5] > 0
+    model = sb.InteractionClassifier(0.05, counts=True).fit(*short, counts)
+    found = model.intervals(*short, sample_weight=counts)
+    pd.testing.assert_frame_equal(found, model.intervals(X, y))
+    recurring = model.stability(*short, 3, sample_weight=counts)
+    assert recurring.loc[0, ["variables", "frequency"]].tolist() == [(0, 1), 1]
 
 
 @given(seeds, st.sampled_from([0, 2, 3]))
