@@ -74,15 +74,16 @@ def weighted_trainer(
         return clone(learner).set_params(**{name: int(rng.integers(2**31)) for name in seeds})
 
     def with_class_weight(weights: np.ndarray) -> np.ndarray:
-        class_weight = getattr(learner, "class_weight", None)
-        return weigh_classes(weights, class_weight, data.classes, data.labels)
+        if getattr(learner, "class_weight", None) is None:
+            return weights
+        weights = weigh_classes(weights, learner.class_weight, data.classes, data.labels)
+        return weights / weights.sum()
 
     def with_output(fitted: Any) -> Trained:
         return fitted, learner_output(fitted, data.rows, data.classes)
 
     def train_stump(weights: np.ndarray) -> Trained:
-        weights = with_class_weight(weights)
-        nodes = search.best(weights / weights.sum())
+        nodes = search.best(with_class_weight(weights))
         if len(nodes) == 1:
             return with_output(copy.copy(unfitted)._adopt(data, nodes))
         test = ColumnTest.at(nodes, 0)
