@@ -106,16 +106,18 @@ class InteractionModel(TableLearner):
         self._check_parameters()
         given, _ = read_training_set(self, X, y, sample_weight)
         data = given.one_row_per_observation()
-        warn_of_scant_evidence(len(given.labels), data.effective_weights().sum())
+        effective = data.effective_weights()
+        warn_of_scant_evidence(len(given.labels), effective.sum())
         encoder = BitEncoder() if self.encoder is None else clone(self.encoder)
         self.encoder_ = encoder._learn(data.rows.columns, data.rows.matrix, data.labels)
         self._remember(encoder._columns)
-        is_plus = encoder._ask(data.rows.matrix, self._usable_bits())
+        usable = self._usable_bits()
+        is_plus = encoder._ask(data.rows.matrix, usable)
         order = _standard_order(is_plus, data)
-        weights, columns = _unequal_weights(data, order), encoder.bit_columns_[self._usable_bits()]
+        weights, columns = _unless_all_one(effective[order]), encoder.bit_columns_[usable]
         sample = Sample(is_plus.take(order, axis=1), columns, self.n_jobs, weights)
         losses = self._learn_losses(data.classes, data.labels[order], weights)
-        del is_plus, data, given
+        del is_plus, data, given, effective
         with progress_bar(self.progress, "Finding interactions", None, " steps") as bar:
             self._fit_scores(sample, losses, self._settings(sample, len(losses), bar.update))
         return self
@@ -166,7 +168,7 @@ class InteractionModel(TableLearner):
         weights = weigh_classes(data.weights, class_weight, data.classes, data.labels)
         data = replace(data, weights=weights).one_row_per_observation()
         matrix = data.rows.matrix
-        losses = self._losses(data.labels, _unequal_weights(data, slice(None)))
+        losses = self._losses(data.labels, _unless_all_one(data.effective_weights()))
         freedom = len(matrix) - max(score.n_core for score in self._scores)
         if freedom < 2:
             raise ValueError(f"These terms need at least {len(matrix) - freedom + 2} fresh rows.")
@@ -385,9 +387,8 @@ class InteractionModel(TableLearner):
         return tags
 
 
-def _unequal_weights(data: TrainingSet, order: np.ndarray | slice) -> np.ndarray | None:
-    weights = data.effective_weights()
-    return None if (weights == 1).all() else weights[order]
+def _unless_all_one(weights: np.ndarray) -> np.ndarray | None:
+    return None if (weights == 1).all() else weights
 
 
 def _standard_order(is_plus: np.ndarray, data: TrainingSet) -> np.ndarray:

@@ -91,11 +91,11 @@ class Columns:
     @cached_property
     def n_levels(self) -> np.ndarray:
         """The number of unordered levels in each column; 0 where the values have an order."""
-        is_unordered = [type(one) is Levels and not one.is_ordered for one in self.readings]
-        counts = np.zeros(len(self.readings), np.intp)
-        for index in np.flatnonzero(is_unordered):
-            counts[index] = len(self.readings[index].levels)  # type: ignore[attr-defined]
-        return counts
+        counts = [
+            len(one.levels) if type(one) is Levels and not one.is_ordered else 0
+            for one in self.readings
+        ]
+        return np.array(counts, np.intp)
 
     @property
     def has_many_levels(self) -> np.ndarray:

@@ -65,7 +65,8 @@ def _draws_of_oversampled_classes(
     copies often meet rows of another class.
     """
     n_examples = np.bincount(label)
-    usual = np.median(repeats[label == n_examples.argmax()])
+    in_largest = label == n_examples.argmax()
+    usual = np.median(repeats[in_largest])
 
     def mostly(flags: np.ndarray) -> np.ndarray:
         return np.bincount(label, flags) >= _MOST_EXAMPLES * n_examples
@@ -76,7 +77,7 @@ def _draws_of_oversampled_classes(
     expected = len(matrix) * row_chances(matrix, first, repeats)
     surplus = repeats / _given_drawn(expected)
     is_copied = is_suspect & mostly(surplus > _CLASS_LEEWAY)
-    if not is_copied.any() or np.median(surplus[label == n_examples.argmax()]) > 1:
+    if not is_copied.any() or np.median(surplus[in_largest]) > 1:
         return repeats
     thinned = np.where(is_copied[label], 1, repeats)
     expected = thinned.sum() * row_chances(matrix, first, thinned)

@@ -73,11 +73,11 @@ def _spelled_reading(values: pd.Series, counts: pd.Series) -> Reading | None:
     stray = next((value for value in counts.index if not _is_float(value)), None)
     # Whole numbers may be names, and 1.234 may be a thousand and more.
     if stray is None and (is_decimal & ~spelled(_THOUSANDS)).any():
-        if (stray := _second_spelling(counts.index)) is None:
+        if (twin := _second_spelling(counts.index)) is None:
             return Numbers()
         raise ValueError(
             f"Column {values.name!r} holds text that spells one number in two ways, one of them "
-            f"{stray!r}. {_REMEDY}"
+            f"{twin!r}. {_REMEDY}"
         )
     example = (
         text[(is_decimal if is_decimal.any() else is_numeral).argmax()] if stray is None else stray

@@ -80,9 +80,14 @@ class TrainingSet:
             return self.counts
         return 1 / np.bincount(self.originals)[self.originals]
 
+    @property
+    def _known_counts(self) -> np.ndarray | None:
+        """The counts to hand to a derived set, so that it does not look for copies again."""
+        return self.counts if self.level_counts is None else self.level_counts
+
     def take(self, indices: np.ndarray) -> Self:
         """Return the examples at `indices`, whose columns are still read as the whole table's."""
-        counts = self.counts if self.level_counts is None else self.level_counts
+        counts = self._known_counts
         return replace(
             self,
             rows=self.rows.take(indices),
@@ -93,8 +98,7 @@ class TrainingSet:
 
     def reweighted(self, weights: np.ndarray) -> Self:
         """Return the same observations under other weights."""
-        counts = self.counts if self.level_counts is None else self.level_counts
-        return replace(self, weights=weights, counts=counts)
+        return replace(self, weights=weights, counts=self._known_counts)
 
     def without_copies(self) -> Self:
         """Fold each copy's weight into its original, which leaves every loss as it was."""
