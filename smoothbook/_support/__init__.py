@@ -13,7 +13,7 @@ from smoothbook._support._jit import kernel, kernel_input
 from smoothbook._support._progress import progress_bar
 from smoothbook._support._refitting import all_or_nothing
 from smoothbook._support._storage import FilePath, load_json, save_json, write_atomically
-from smoothbook._support._threads import map_threads, spans, thread_count
+from smoothbook._support._threads import map_threads, one_blas_thread, spans, thread_count
 
 __all__ = [
     "FilePath",
@@ -29,6 +29,7 @@ __all__ = [
     "load_json",
     "make_rng",
     "map_threads",
+    "one_blas_thread",
     "progress_bar",
     "save_json",
     "spans",

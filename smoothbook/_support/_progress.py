@@ -1,5 +1,6 @@
 """The progress bar of long computations."""
 
+import sys
 from typing import Any
 
 # The text bar: a notebook's widget needs ipywidgets, and leaves a page that loads outside scripts.
@@ -16,5 +17,7 @@ def progress_bar(enabled: bool, description: str, total: float | None, unit: str
         unit=unit,
         delay=QUIET_SECONDS,
         leave=False,
+        # A notebook keeps a pink box for whatever went to stderr, even once it has been erased.
+        file=sys.stdout if type(sys.stderr).__module__.startswith("ipykernel") else sys.stderr,
         disable=not enabled,
     )

@@ -4,16 +4,22 @@ The pool is made per call: a module-level pool hangs after a fork, and numba's `
 hangs after a fork or aborts when two threads enter it.
 """
 
+import contextlib
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -47,6 +53,26 @@ def map_threads(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread, so that `n_jobs` is the only parallelism and rounding never varies.
+
+    The limit is the whole process's, so of several threads inside, the last to leave lifts it.
+    """
+    with _blas_lock:
+        _blas_limits.append(_thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
 
 
 def spans(total: int, size: int) -> Iterator[slice]:

@@ -1,6 +1,6 @@
 """Learners for real tables, each held to a number of tests: the yes-or-no questions in its model.
 
-A tree's tests are its inner nodes, and a term's are its bits. Every learner is offered the same
+A tree's tests are its inner nodes, and a term's are its factors; a main effect is one more. Every learner is offered the same
 questions, those of `BitEncoder`.
 """
 
@@ -14,7 +14,6 @@ import smoothbook as sb
 from smoothbook.benchmark._entrants import combinations, lightgbm_model
 from smoothbook.benchmark._monomial_lasso import MonomialLasso
 from smoothbook.benchmark._tuning import Tuned
-from smoothbook.interactions import degrees
 
 Sized = Iterator[tuple[str, Any]]
 _TESTS = (4, 16, 64)
@@ -97,7 +96,7 @@ SIZED: dict[str, Callable[[bool], Sized]] = {
 def count_tests(fitted: Any, split: Any = None) -> int:
     """Count the tests in a model of `SIZED`, each as often as it appears."""
     if not isinstance(fitted, Pipeline):
-        return sum(int(degrees(score.terms).sum()) for score in fitted._scores)
+        return sum(score.n_tests for score in fitted._scores)
     model = fitted[-1].model_
     if isinstance(model, MonomialLasso):
         return model.n_tests_

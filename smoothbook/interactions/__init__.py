@@ -1,7 +1,6 @@
-"""The practical learner: encode a table, search for terms, select among them, and report."""
+"""The practical learner: encode a table, and find its main effects, link and interactions."""
 
 from smoothbook.interactions._classifier import InteractionClassifier
 from smoothbook.interactions._regressor import InteractionRegressor
-from smoothbook.interactions._terms import degrees
 
-__all__ = ["InteractionClassifier", "InteractionRegressor", "degrees"]
+__all__ = ["InteractionClassifier", "InteractionRegressor"]

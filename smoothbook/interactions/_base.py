@@ -1,10 +1,10 @@
 """What the interaction classifier and regressor share."""
 
 import math
-from collections import Counter
-from collections.abc import Hashable
+import warnings
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -13,28 +13,28 @@ from sklearn.utils.validation import check_is_fitted
 
 from smoothbook._support import (
     Seed,
+    TooLargeError,
     all_or_nothing,
     check_choice,
     check_integer,
     check_real,
     estimator_rng,
+    one_blas_thread,
     progress_bar,
-    spans,
     thread_count,
 )
-from smoothbook.interactions import _terms
-from smoothbook.interactions._blend import blend
-from smoothbook.interactions._inference import add_intervals, estimate_effects
-from smoothbook.interactions._losses import Loss
-from smoothbook.interactions._price import TOLL
-from smoothbook.interactions._report import Score, describe, importances, orientations
-from smoothbook.interactions._sample import Sample, term_values
-from smoothbook.interactions._sparse import Settings, SparseFit
+from smoothbook.interactions import report
+from smoothbook.interactions._fitting import Core, finish
+from smoothbook.interactions._settings import Settings
+from smoothbook.interactions.design import Design, Vocabulary, terms
+from smoothbook.interactions.objective import Loss, Model, Objective
 from smoothbook.tables import (
     BitEncoder,
+    Columns,
     Rows,
     TableLearner,
     TrainingSet,
+    as_table,
     read_training_set,
     read_weights,
     warn_of_scant_evidence,
@@ -43,15 +43,15 @@ from smoothbook.tables import (
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-_SEARCH_WORK = 5e8  # For up to 100,000 cells; beyond, it grows as their number to the power 0.4.
-_PREDICTION_CELLS = 2**23
+_MOST_COLUMNS, _MOST_CELLS = 500_000, 500_000_000
 
 
 class InteractionModel(TableLearner):
     """Fits one score for each loss that a subclass makes of ``y``."""
 
-    _unit = 1.0  # What 1 on the scale of the loss comes to on the scale of the score.
+    _unit = 1.0  # What 1 on the scale of the loss comes to on the scale of the target.
     _origin = 0.0
 
     def __init__(
@@ -66,6 +66,8 @@ class InteractionModel(TableLearner):
         random_state: Seed = 0,
         progress: bool = True,
         counts: bool = False,
+        saturate: Literal["auto"] | bool = "auto",
+        covariates: Sequence[Hashable] | None = None,
     ) -> None:
         self.effort = effort
         self.max_degree = max_degree
@@ -76,10 +78,12 @@ class InteractionModel(TableLearner):
         self.random_state = random_state
         self.progress = progress
         self.counts = counts
+        self.saturate = saturate
+        self.covariates = covariates
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Search for terms, select among them and fit their effects, using every row.
+        """Learn the background and the link, and search for terms that improve on both.
 
         Parameters
         ----------
@@ -104,22 +108,27 @@ class InteractionModel(TableLearner):
         [(1, 6)]
         """
         self._check_parameters()
-        given, _ = read_training_set(self, X, y, sample_weight)
+        given, is_present = read_training_set(self, _within_limits(X), y, sample_weight)
         data = given.one_row_per_observation()
-        effective = data.effective_weights()
-        warn_of_scant_evidence(len(given.labels), effective.sum())
+        columns, weights = data.rows.columns, data.effective_weights()
+        warn_of_scant_evidence(len(given.labels), weights.sum())
+        covariates = _positions(self.covariates, columns, "covariates")
         encoder = BitEncoder() if self.encoder is None else clone(self.encoder)
-        self.encoder_ = encoder._learn(data.rows.columns, data.rows.matrix, data.labels)
+        self.encoder_ = encoder._learn(columns, data.rows.matrix, data.labels, set(covariates))
         self._remember(encoder._columns)
-        usable = self._usable_bits()
-        is_plus = encoder._ask(data.rows.matrix, usable)
-        order = _standard_order(is_plus, data)
-        weights, columns = _unless_all_one(effective[order]), encoder.bit_columns_[usable]
-        sample = Sample(is_plus.take(order, axis=1), columns, self.n_jobs, weights)
-        losses = self._learn_losses(data.classes, data.labels[order], weights)
-        del is_plus, data, given, effective
-        with progress_bar(self.progress, "Finding interactions", None, " steps") as bar:
-            self._fit_scores(sample, losses, self._settings(sample, len(losses), bar.update))
+        vocabulary = Vocabulary(encoder, data.rows.matrix, np.array(covariates, np.intp))
+        design = Design.of(vocabulary, data.rows.matrix, self.n_jobs)
+        vocabulary.share[: vocabulary.n_bits] = design.bit_shares
+        # The rows are put in an order of their own, so that shuffling a table changes nothing.
+        order = np.lexsort([weights, data.labels, design.row_hashes()])
+        design, labels, classes = design.take(order), data.labels[order], data.classes
+        given_labels = np.full(len(is_present), np.nan)
+        given_labels[is_present] = given.labels
+        del data, given
+        bar = progress_bar(self.progress, "Finding interactions", None, " steps")
+        with bar, one_blas_thread():
+            cores = self._fit_cores(design, classes, labels, weights[order], given_labels, bar.update)
+            self._report(cores, [finish(core, self.weak_terms) for core in cores])
         return self
 
     def intervals(
@@ -128,8 +137,10 @@ class InteractionModel(TableLearner):
         """Estimate the effects of the core terms again on fresh rows, with intervals and p-values.
 
         The rows must not have been used in ``fit``: on the rows that chose the terms, effects
-        look larger and surer than they are. Each effect is estimated with the other core terms
-        in the model, and without shrinkage.
+        look larger and surer than they are. Each effect is estimated without shrinkage, beside
+        the other core terms and the main effects of its own columns. The rest of the background
+        and the link are learned again from the fresh rows, so a term that only imitates them is
+        not confirmed. With ``saturate=False`` there is no link, here as in ``fit``.
 
         Parameters
         ----------
@@ -167,21 +178,21 @@ class InteractionModel(TableLearner):
         class_weight = getattr(self, "class_weight", None)
         weights = weigh_classes(data.weights, class_weight, data.classes, data.labels)
         data = replace(data, weights=weights).one_row_per_observation()
-        matrix = data.rows.matrix
-        losses = self._losses(data.labels, _unless_all_one(data.effective_weights()))
-        freedom = len(matrix) - max(score.n_core for score in self._scores)
-        if freedom < 2:
-            raise ValueError(f"These terms need at least {len(matrix) - freedom + 2} fresh rows.")
-        parts = []
-        for score, loss in zip(self._scores, losses, strict=True):
-            core = score.terms[: score.n_core]
-            values = self._values(matrix, core) * orientations(core)[:, None]
-            found = np.full((len(score.terms), 2), np.nan)
-            found[: score.n_core] = self._unit * np.column_stack(estimate_effects(values, loss))
-            parts.append(found[1:])
-        table = self.terms_.drop(columns=["share", "strength", "core"])
+        kept = np.flatnonzero(self._is_usable(data))
+        labels, weights = data.labels[kept], data.effective_weights()[kept]
+        design = Design.of(self._scores[0].vocabulary, data.rows.take(kept).matrix, self.n_jobs)
+        parts, freedom = [], len(kept)
+        for loss, score, findings in zip(self._losses(labels, weights), self._scores, self._findings, strict=True):
+            found = np.full((len(findings) + len(score.terms) - score.n_core, 2), np.nan)
+            if findings:
+                with one_blas_thread():
+                    objective = Objective(design, loss, self._settings(len(self._scores)))
+                    found[: len(findings)], left = report.estimate_effects(objective, score, findings)
+                freedom = min(freedom, left)
+            parts.append(self._unit * found)
+        table = self.terms_.drop(columns=["share", "strength", "core", "groups"])
         table[["effect", "std_error"]] = np.concatenate(parts)[self._ranking]
-        return add_intervals(table[self.terms_["core"]], freedom, confidence)
+        return report.add_intervals(table[self.terms_["core"]], freedom, confidence)
 
     def stability(
         self,
@@ -196,6 +207,7 @@ class InteractionModel(TableLearner):
 
         Rows are drawn without replacement, each together with any copies of it.
         One interaction can be written as several different rules, so sets of columns are counted.
+        Two columns count as one if the ``groups`` that their fits give them overlap.
 
         Parameters
         ----------
@@ -243,18 +255,40 @@ class InteractionModel(TableLearner):
                 table = data.rows.anonymous_table.take(rows, axis=0)
                 fits.append(learner.fit(table, y[rows], data.weights[rows])._interactions())
                 bar.update()
-        own = self._interactions()
-        exact = Counter(dict.fromkeys(own, 0))
-        exact.update(variables for fit in fits for variables in fit)
-        within = [sum(any(set(v) <= set(w) for w in fit) for fit in fits) for v in exact]
-        columns = {
-            "variables": pd.Series(list(exact), dtype=object),
-            "frequency": np.array(within) / n_resamples,
-            "exact": np.array(list(exact.values())) / n_resamples,
-            "in_model": np.array([variables in own for variables in exact], bool),
-        }
-        ranked = pd.DataFrame(columns).sort_values(["frequency", "exact"], ascending=False)
-        return ranked.reset_index(drop=True)
+        return report.recurrence(self._interactions(), fits)
+
+    def main_effects(self, X: Any, label: Any = None) -> pd.DataFrame:
+        """Return what each column adds to the score on its own, at each row's value.
+
+        That is its part of the background, plus any terms that read it alone. The score is
+        ``intercept_``, plus these, plus the terms on two or more columns.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (m, n_columns)
+            A table with the columns seen in ``fit``.
+        label : object, optional
+            With more than two classes, the class whose score is meant.
+
+        Returns
+        -------
+        DataFrame of shape (m, n_columns)
+            In the units of the score. Only differences within a column have a meaning.
+
+        Examples
+        --------
+        >>> import smoothbook as sb
+        >>> X = sb.cube(8)
+        >>> model = sb.InteractionRegressor().fit(X, 3 * X[:, 0] + X[:, 1] * X[:, 6])
+        >>> model.main_effects([[-1] * 8, [1] * 8])[0].round(3).tolist()
+        [0.0, 6.0]
+        """
+        matrix, (score, unit) = self._encode(X), self._score_of(label)
+        effects = np.zeros(matrix.shape)
+        for column in score.main_columns.tolist():
+            effects[:, column] = unit * score.main_effect(matrix[:, column], column)
+        names = pd.Index(self._columns.names, tupleize_cols=False)
+        return pd.DataFrame(effects, X.index if isinstance(X, pd.DataFrame) else None, names)
 
     def draw(self, ax: "Axes | None" = None, max_terms: int = 15) -> "Axes":
         """Plot the effects of the strongest terms, each beside its rule and its share of rows.
@@ -283,50 +317,110 @@ class InteractionModel(TableLearner):
         check_is_fitted(self)
         return draw_terms(self.terms_, check_integer("max_terms", max_terms, 1), self._scale(), ax)
 
+    def draw_link(self, ax: "Axes | None" = None) -> "Axes":
+        """Plot the prediction against the score, with the training rows' means along it.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes drawn on.
+
+        Examples
+        --------
+        >>> import smoothbook as sb
+        >>> X = sb.cube(8)
+        >>> sb.InteractionRegressor().fit(X, X.sum(axis=1).clip(0)).draw_link().get_xlabel()
+        'Score'
+        """
+        from smoothbook.plot._effects import draw_link
+
+        check_is_fitted(self)
+        scores, means = self._calibration
+        grid = np.linspace(scores.min(), scores.max(), 200)
+        curve, points = (grid, self._linked(grid)), (scores, means)
+        curve, points = (self._origin + self._unit * np.array(part) for part in (curve, points))
+        return draw_link(curve, points, self._prediction_name(), ax)
+
+    def draw_main_effects(
+        self, columns: Sequence[Hashable] | None = None, label: Any = None
+    ) -> "Figure":
+        """Plot what some columns add to the score on their own, a panel for each.
+
+        Parameters
+        ----------
+        columns : sequence of column names, optional
+            Positions, for an array. By default, the six most important that have a main effect.
+        label : object, optional
+            With more than two classes, the class whose score is meant.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new figure.
+
+        Examples
+        --------
+        >>> import smoothbook as sb
+        >>> X = sb.cube(8)
+        >>> model = sb.InteractionRegressor().fit(X, 3 * X[:, 0] + X[:, 5])
+        >>> [ax.get_xlabel() for ax in model.draw_main_effects().axes]
+        ['x0', 'x5']
+        """
+        from smoothbook.plot._effects import draw_main_effects
+
+        score, unit = self._score_of(label)
+        having = score.main_columns
+        having = having[np.argsort(-self.feature_importances_[having], kind="stable")]
+        chosen = having[:6].tolist() if columns is None else _positions(columns, self._columns, "columns")
+        panels = [report.profile(score, column, unit) for column in chosen]
+        return draw_main_effects(panels, self._scale(label))
+
     def _check_parameters(self) -> None:
         check_real("effort", self.effort, 0, 1e6, "(]")
         check_integer("max_degree", self.max_degree, 1, 32)
         check_integer("max_terms", self.max_terms, 1, 2000)
         check_choice("weak_terms", self.weak_terms, [True, False])
+        check_choice("saturate", self.saturate, ["auto", True, False])
         thread_count(self.n_jobs)
         if not isinstance(self.encoder, BitEncoder | None):
             raise ValueError(f"encoder must be a BitEncoder or None, got {self.encoder!r}.")
 
-    def _settings(self, sample: Sample, n_scores: int, tick: Any) -> Settings:
-        budget = self.effort * _SEARCH_WORK * max(1, sample.m * sample.n / 1e5) ** 0.4 / n_scores
-        questions = self.encoder_._questions
-        searched = np.flatnonzero([questions[bit].is_searched for bit in self._usable_bits()])
-        toll = TOLL + 2 * math.log(n_scores)
-        return Settings(self.max_degree, self.max_terms, toll, budget, searched, tick)
+    def _settings(self, n_scores: int) -> Settings:
+        saturate = "auto" if self.saturate == "auto" else bool(self.saturate)
+        return Settings(self.effort, int(self.max_degree), int(self.max_terms), saturate, n_scores)
 
-    def _fit_scores(self, sample: Sample, losses: list[Loss], settings: Settings) -> None:
-        cores = [self._fit_core(sample, loss, settings) for loss in losses]
-        models = [core.model for core in cores]
-        if self.weak_terms:
-            models = blend(cores, estimator_rng(self.random_state))
-        self._scores, tables, usable = [], [], self._usable_bits()
-        for core, model in zip(cores, models, strict=True):
-            coefficients = self._unit * model.coefficients
-            coefficients[0] += self._origin
-            score = Score(
-                _terms.renumbered(model.terms, usable), coefficients, len(core.model.terms)
-            )
-            self._scores.append(score)
-            tables.append(describe(score, self.encoder_, sample.moments(model.terms)))
-        self.exhaustive_degree_ = min(core.exhaustive_degree for core in cores)
-        self.detectable_effect_ = self._unit * max(core.detectable_effect() for core in cores)
-        table = self._join(tables)
-        self._ranking = np.argsort(-table["strength"].to_numpy(), kind="stable")
+    def _report(self, cores: list[Core], models: list[Model]) -> None:
+        design, weights = cores[0].objective.design, cores[0].objective.loss.weights
+        self._findings = [report.find(core.objective, core.model) for core in cores]
+        self._scores = [report.Score.of(design, model) for model in models]
+        tables = zip(self._scores, self._findings, strict=True)
+        table = self._join([report.describe(design, weights, *pair) for pair in tables])
+        table[["effect", "strength"]] *= self._unit
+        self._ranking = np.lexsort([-table["strength"].to_numpy(), ~table["core"].to_numpy()])
         self.terms_ = table.iloc[self._ranking].reset_index(drop=True)
-        intercepts = np.array([score.coefficients[0] for score in self._scores])
+        intercepts = self._origin + self._unit * np.array([s.intercept for s in self._scores])
         self.intercept_ = intercepts if len(intercepts) > 1 else float(intercepts[0])
-        bits = _terms.bits_of(np.concatenate([score.terms for score in self._scores]))
-        self.relevant_bits_ = np.unique(self.encoder_.bit_columns_[bits])
-        self.feature_importances_ = importances(self.terms_, self.encoder_)
-
-    def _usable_bits(self) -> np.ndarray:
-        """Return the encoder's bits, but for those that only hold a constant column's place."""
-        return np.flatnonzero(~self._columns.is_constant[self.encoder_.bit_columns_])
+        read = [(s.main_columns, s.vocabulary.column[terms.atoms_of(s.terms)]) for s in self._scores]
+        self.relevant_bits_ = np.unique(np.concatenate([part for both in read for part in both]))
+        variances = np.sum([report.column_variances(design, weights, s) for s in self._scores], 0)
+        self.feature_importances_ = variances / (variances.sum() or 1.0)
+        self._calibration = report.calibration([core.objective.loss for core in cores], models)
+        self.exhaustive_degree_ = min(core.exhaustive_degree for core in cores)
+        self.detectable_effect_ = self._unit * max(core.detectable_effect for core in cores)
+        self.share_of_pairs_ = min(core.share_of_pairs for core in cores)
+        if self.share_of_pairs_ < 1:
+            warnings.warn(
+                f"Only {100 * self.share_of_pairs_:.2g}% of the pairs were tried, those of the "
+                "columns with most effect on their own, so any other interaction may be missed. "
+                "To try them all, drop columns or raise effort.",
+                stacklevel=2,
+            )
+        self._describe_link(cores[0].objective, models[0])
 
     def _read_sample(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Read the labelled rows that have weight, after `fit`."""
@@ -337,45 +431,53 @@ class InteractionModel(TableLearner):
         counts = weights[kept] if self.counts else None
         return TrainingSet(rows.take(kept), labels[kept], weights[kept], classes, counts)
 
-    def _fit_core(self, sample: Sample, loss: Loss, settings: Settings) -> SparseFit:
-        core = SparseFit(sample, loss, settings)
-        core.explore()
-        return core
-
     def _evaluate(self, X: Any) -> np.ndarray:
-        """Return a column for each score."""
+        """Return a column for each score, on the scale of the loss."""
         matrix = self._encode(X)
-        scores = np.empty((len(matrix), len(self._scores)))
-        for index, score in enumerate(self._scores):
-            for rows in spans(len(matrix), _PREDICTION_CELLS // len(score.terms)):
-                scores[rows, index] = score.coefficients @ self._values(matrix[rows], score.terms)
-        return scores
+        return np.column_stack([score(matrix) for score in self._scores])
 
-    def _values(self, matrix: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        bits = _terms.bits_of(terms)
-        places = np.zeros(len(self.encoder_.bit_columns_), np.int32)
-        places[bits] = np.arange(len(bits))
-        return term_values(self.encoder_._ask(matrix, bits), _terms.renumbered(terms, places))
-
-    def _interactions(self) -> dict[tuple[Hashable, ...], None]:
-        return dict.fromkeys(self.terms_.loc[self.terms_["core"], "variables"])
+    def _interactions(self) -> list[tuple[tuple[Hashable, ...], ...]]:
+        return self.terms_.loc[self.terms_["core"], "groups"].tolist()
 
     def _join(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
         return tables[0]
 
-    def _learn_losses(
-        self, classes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None
-    ) -> list[Loss]:
+    def _is_usable(self, data: TrainingSet) -> np.ndarray:
+        return np.ones(len(data.labels), bool)
+
+    def _fit_cores(
+        self,
+        design: Design,
+        classes: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray,
+        given_labels: np.ndarray,
+        tick: Callable[[], object],
+    ) -> list[Core]:
+        """Fit the scores. `given_labels` are in the user's order, and NaN on rows of no weight."""
+        raise NotImplementedError
+
+    def _describe_link(self, objective: Objective, model: Model) -> None:
+        raise NotImplementedError
+
+    def _linked(self, score: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _score_of(self, label: Any) -> tuple[report.Score, float]:
+        """Return the score that a label names, and the factor that gives it its sign and unit."""
+        raise NotImplementedError
+
+    def _prediction_name(self) -> str:
         raise NotImplementedError
 
     def _read_labels(self, y: Any, n_rows: int) -> np.ndarray:
         """Return new labels as those of a TrainingSet: class indices, or real numbers."""
         raise NotImplementedError
 
-    def _losses(self, labels: np.ndarray, weights: np.ndarray | None) -> list[Loss]:
+    def _losses(self, labels: np.ndarray, weights: np.ndarray) -> list[Loss]:
         raise NotImplementedError
 
-    def _scale(self) -> str:
+    def _scale(self, label: Any = None) -> str:
         raise NotImplementedError
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -387,15 +489,26 @@ class InteractionModel(TableLearner):
         return tags
 
 
-def _unless_all_one(weights: np.ndarray) -> np.ndarray | None:
-    return None if (weights == 1).all() else weights
+def _within_limits(X: Any) -> Any:
+    table = as_table(X)
+    m, n = table.shape
+    if n > _MOST_COLUMNS or m * n > _MOST_CELLS:
+        raise TooLargeError(
+            f"X has {m:,} rows of {n:,} columns, and the limits are {_MOST_COLUMNS:,} columns and "
+            f"{_MOST_CELLS:,} cells. Fit on a part of the table."
+        )
+    return table
 
 
-def _standard_order(is_plus: np.ndarray, data: TrainingSet) -> np.ndarray:
-    """Order the rows by their content, so that shuffling a table does not change its fit."""
-    hashes = np.zeros(len(data.labels), np.uint64)
-    for line in is_plus:
-        hashes += line
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-    weights = [data.weights] if np.ptp(data.weights) else []
-    return np.lexsort([*weights, data.labels, hashes])
+def _positions(wanted: Any, columns: Columns, parameter: str) -> list[int]:
+    """Look up one column name or several; an array's columns are named by their positions."""
+    if wanted is None:
+        return []
+    position = {name: index for index, name in enumerate(columns.names)}
+    is_one = np.isscalar(wanted) or (isinstance(wanted, tuple) and wanted in position)
+    names = [wanted] if is_one else list(wanted)
+    for name in names:
+        if isinstance(name, bool | np.bool_) or name not in position:
+            hint = "" if columns.named else " An array's columns are named 0, 1, and so on."
+            raise ValueError(f"{parameter} names {name!r}, which is no column of X.{hint}")
+    return [position[name] for name in names]

@@ -1,18 +1,20 @@
 """The interaction learner for classes."""
 
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from smoothbook._support import Seed, TooLargeError, check_choice
 from smoothbook.fourier import Polynomial
+from smoothbook.interactions import report
 from smoothbook.interactions._base import InteractionModel
-from smoothbook.interactions._losses import LogisticLoss, Loss
-from smoothbook.interactions._report import as_polynomial
+from smoothbook.interactions._fitting import Core, fit_cores
+from smoothbook.interactions.design import Design
+from smoothbook.interactions.objective import ClassLoss, Loss, Model, Objective
 from smoothbook.tables import BitEncoder, ClassWeight, read_known_classes
 
 _MOST_CLASSES = 200
@@ -113,6 +115,8 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         progress: bool = True,
         class_weight: ClassWeight = None,
         counts: bool = False,
+        saturate: Literal["auto"] | bool = "auto",
+        covariates: Sequence[Hashable] | None = None,
     ) -> None:
         super().__init__(
             effort,
@@ -124,6 +128,8 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
             random_state=random_state,
             progress=progress,
             counts=counts,
+            saturate=saturate,
+            covariates=covariates,
         )
         self.class_weight = class_weight
 
@@ -170,10 +176,10 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         >>> sb.InteractionClassifier().fit(X, X[:, 1] * X[:, 6]).predict_proba([[1] * 8]).round(1)
         array([[0., 1.]])
         """
-        scores = self._evaluate(X)
-        if len(self.classes_) == 2:
-            return expit(np.hstack([-scores, scores]))
-        return softmax(log_expit(scores), axis=1)
+        scores, link = self._evaluate(X), self._scores[0].link
+        present, absent, _ = link.chances(link.bent(scores)[0])
+        chances = np.hstack([absent, present]) if len(self.classes_) == 2 else present
+        return chances / chances.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the most probable class; a tie goes to the first.
@@ -224,36 +230,49 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         >>> np.allclose(model.to_polynomial()(bits), model.decision_function(X))
         True
         """
-        check_is_fitted(self)
-        classes = self.classes_.tolist()
-        if label is None and len(classes) <= 2:
-            label = classes[-1]
-        index = classes.index(check_choice("label", label, classes))
-        if len(classes) != 2:
-            return as_polynomial(self._scores[index], self.encoder_)
-        polynomial = as_polynomial(self._scores[0], self.encoder_)
-        return polynomial if index else -polynomial
+        score, sign = self._score_of(label)
+        return report.as_polynomial(score, self.encoder_, sign, 0.0)
 
     def _read_labels(self, y: Any, n_rows: int) -> np.ndarray:
         return read_known_classes(y, n_rows, self.classes_)
 
-    def _learn_losses(
-        self, classes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None
-    ) -> list[Loss]:
+    def _fit_cores(
+        self,
+        design: Design,
+        classes: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray,
+        given_labels: np.ndarray,
+        tick: Callable[[], object],
+    ) -> list[Core]:
         self.classes_ = classes
         if len(classes) > _MOST_CLASSES:
             raise TooLargeError(
                 f"y has {len(classes):,} classes, each needing its own search, and the limit "
                 f"is {_MOST_CLASSES}. If y is a quantity, use InteractionRegressor."
             )
-        return self._losses(labels, weights)
+        losses = self._losses(labels, weights)
+        return fit_cores(design, losses, self._settings(len(losses)), tick)
 
-    def _losses(self, labels: np.ndarray, weights: np.ndarray | None) -> list[Loss]:
+    def _losses(self, labels: np.ndarray, weights: np.ndarray) -> list[Loss]:
         scored = [1] if len(self.classes_) == 2 else range(len(self.classes_))
-        return [
-            LogisticLoss((labels == code).astype(float), known_dispersion=True, weights=weights)
-            for code in scored
-        ]
+        return [ClassLoss((labels == code).astype(float), weights) for code in scored]
+
+    def _describe_link(self, objective: Objective, model: Model) -> None:
+        link = model.link
+        self.saturation_ = None if link.is_plain else (link.floor, link.ceiling)
+
+    def _linked(self, score: np.ndarray) -> np.ndarray:
+        link = self._scores[0].link
+        return link.chances(link.bent(score)[0])[0]
+
+    def _score_of(self, label: Any) -> tuple[report.Score, float]:
+        check_is_fitted(self)
+        classes = self.classes_.tolist()
+        if label is None and len(classes) <= 2:
+            label = classes[-1]
+        index = classes.index(check_choice("label", label, classes))
+        return (self._scores[0], 2.0 * index - 1) if len(classes) == 2 else (self._scores[index], 1.0)
 
     def _join(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
         table = pd.concat(tables, ignore_index=True)
@@ -261,5 +280,14 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
             table.insert(0, "class", np.repeat(self.classes_, [len(part) for part in tables]))
         return table
 
-    def _scale(self) -> str:
-        return f"the log-odds of {self.classes_[-1] if len(self._scores) == 1 else 'its class'}"
+    def _class_name(self, label: Any = None) -> str:
+        if label is not None:
+            return str(label)
+        return str(self.classes_[-1]) if len(self._scores) == 1 else "its class"
+
+    def _prediction_name(self) -> str:
+        return f"Probability of {self._class_name()}"
+
+    def _scale(self, label: Any = None) -> str:
+        before = "" if self.saturation_ is None else ", before the link"
+        return f"the log-odds of {self._class_name(label)}{before}"

@@ -1,23 +1,21 @@
 """The interaction learner for a real target."""
 
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit
+import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from smoothbook._support import Seed, check_choice
+from smoothbook._support import Seed, check_choice, check_real
 from smoothbook.fourier import Polynomial
-from smoothbook.interactions import _terms
+from smoothbook.interactions import _wild, report
 from smoothbook.interactions._base import InteractionModel
-from smoothbook.interactions._losses import LogisticLoss, Loss, SquaredLoss
-from smoothbook.interactions._report import as_polynomial
-from smoothbook.interactions._sample import Sample
-from smoothbook.interactions._sparse import Settings, SparseFit
-from smoothbook.tables import BitEncoder, read_target
-
-_PRICE_OF_SATURATION = 10.0
+from smoothbook.interactions._fitting import Core, fit_cores
+from smoothbook.interactions.design import Design
+from smoothbook.interactions.objective import Loss, Model, Objective, SquaredLoss
+from smoothbook.tables import BitEncoder, TrainingSet, read_target
 
 
 class InteractionRegressor(RegressorMixin, InteractionModel):
@@ -105,6 +103,7 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         random_state: Seed = 0,
         progress: bool = True,
         counts: bool = False,
+        covariates: Sequence[Hashable] | None = None,
     ) -> None:
         super().__init__(
             effort,
@@ -116,8 +115,9 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
             random_state=random_state,
             progress=progress,
             counts=counts,
+            saturate=saturate,
+            covariates=covariates,
         )
-        self.saturate = saturate
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the expected target.
@@ -139,11 +139,44 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         >>> sb.InteractionRegressor().fit(X, 5 + X[:, 1] * X[:, 6]).predict([[1] * 8]).round(3)
         array([6.])
         """
-        score = self.predict_score(X)
-        if self.saturation_ is None:
-            return score
-        floor, ceiling = self.saturation_
-        return floor + (ceiling - floor) * expit((score - self._origin) / self._unit)
+        score = self._evaluate(X)[:, 0]
+        return self._origin + self._unit * self._linked(score)
+
+    def predict_interval(self, X: Any, confidence: float = 0.95) -> pd.DataFrame:
+        """Return a range that holds a new row's target with about the given probability.
+
+        It comes from the quantiles of the training residuals, each estimated with its row left
+        out, and is wider at scores where those are. It does not allow for wild values, nor for
+        rows unlike those of ``fit``.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (m, n_columns)
+            A table with the columns seen in ``fit``.
+        confidence : float, default=0.95
+            The share of targets that the ranges should hold.
+
+        Returns
+        -------
+        DataFrame
+            The columns ``low`` and ``high``, with a row for each row of X.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import smoothbook as sb
+        >>> rng = np.random.default_rng(0)
+        >>> X = rng.normal(size=(2000, 3))
+        >>> model = sb.InteractionRegressor().fit(X, X[:, 0] * X[:, 1] + rng.normal(size=2000))
+        >>> model.predict_interval([[2, 1.5, 0]]).round()
+           low  high
+        0  1.0   5.0
+        """
+        check_real("confidence", confidence, 0, 1, "()")
+        score = self._evaluate(X)[:, 0]
+        ends = self._linked(score)[:, None] + self._residuals.reach(score, confidence)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(self._origin + self._unit * ends, index, ["low", "high"])
 
     def predict_score(self, X: Any) -> np.ndarray:
         """Return the score: the intercept plus what each term adds, before any saturation.
@@ -166,7 +199,7 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         >>> model.predict_score([[1] * 8]).round(3)
         array([6.])
         """
-        return self._evaluate(X)[:, 0]
+        return self._origin + self._unit * self._evaluate(X)[:, 0]
 
     def to_polynomial(self) -> Polynomial:
         """Expand the score in parities of the bits that ``encoder_.transform`` returns.
@@ -188,63 +221,70 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         3.0
         """
         check_is_fitted(self)
-        return as_polynomial(self._scores[0], self.encoder_)
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        check_choice("saturate", self.saturate, ["auto", True, False])
+        return report.as_polynomial(self._scores[0], self.encoder_, self._unit, self._origin)
 
     def _read_labels(self, y: Any, n_rows: int) -> np.ndarray:
         return read_target(y, n_rows)
 
-    def _learn_losses(
-        self, classes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None
-    ) -> list[Loss]:
-        self._range = float(labels.min()), float(labels.max())
-        self.saturation_: tuple[float, float] | None = None
-        half_range = self._range[1] / 2 - self._range[0] / 2
-        self._origin, self._unit = self._range[0] + half_range, 1.0
+    def _fit_cores(
+        self,
+        design: Design,
+        classes: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray,
+        given_labels: np.ndarray,
+        tick: Callable[[], object],
+    ) -> list[Core]:
+        is_wild = is_far = _wild.far_values(labels)
+        if is_far.any():
+            trial = self._fit_core(design, _wild.reined_in(labels, is_far), weights, tick).model
+            predicted = self._origin + self._unit * trial.link.held(trial.score)
+            is_wild = is_far & ~_wild.is_explained(labels, is_far, predicted)
+        self.wild_rows_ = np.flatnonzero(np.isin(given_labels, labels[is_wild]))
+        if is_wild.any():
+            _wild.warn_of_wild_rows(self.wild_rows_, given_labels[self.wild_rows_])
+            kept = np.flatnonzero(~np.isin(labels, labels[is_wild]))
+            design, labels, weights = design.take(kept), labels[kept], weights[kept]
+        return [self._fit_core(design, labels, weights, tick)]
+
+    def _fit_core(
+        self, design: Design, labels: np.ndarray, weights: np.ndarray, tick: Callable[[], object]
+    ) -> Core:
+        half_range = labels.max() / 2 - labels.min() / 2
+        self._origin, self._unit = float(labels.min() + half_range), 1.0
         if half_range > 0:  # Moments are taken of numbers near 1, whose squares cannot overflow.
             scaled = (labels - self._origin) / half_range
-            self._origin += half_range * scaled.mean()
-            self._unit = half_range * scaled.std()
-        return self._losses(labels, weights)
+            self._origin += float(half_range * scaled.mean())
+            self._unit = float(half_range * scaled.std())
+        return fit_cores(design, self._losses(labels, weights), self._settings(1), tick)[0]
 
-    def _losses(self, labels: np.ndarray, weights: np.ndarray | None) -> list[Loss]:
-        if self.saturation_ is None:
-            return [SquaredLoss((labels - self._origin) / self._unit, weights=weights)]
-        floor, ceiling = self.saturation_
-        return [LogisticLoss(np.clip((labels - floor) / (ceiling - floor), 0, 1), weights=weights)]
+    def _is_usable(self, data: TrainingSet) -> np.ndarray:
+        is_far = _wild.far_values(data.labels)
+        if is_far.any():
+            predicted = self._origin + self._unit * self._linked(self._scores[0](data.rows.matrix))
+            is_far &= ~_wild.is_explained(data.labels, is_far, predicted)
+        return ~is_far
 
-    def _fit_core(self, sample: Sample, loss: Loss, settings: Settings) -> SparseFit:
-        plain, span = SparseFit(sample, loss, settings), np.ptp(loss.y)
-        if not self.saturate or span == 0 or sample.n == 0:
-            plain.explore()
-            return plain
-        # A few quick rounds on each scale are enough to choose between them.
-        shares = (loss.y - loss.y.min()) / span
-        curved = SparseFit(sample, LogisticLoss(shares, weights=loss.weights), settings)
-        plain.sketch()
-        if len(plain.model.terms) == 1 and self.saturate == "auto":
-            plain.explore()
-            return plain
-        curved.settle(_terms.union(plain.model.terms, plain.strong_finds), most_rounds=6)
-        # The curve's terms have had more rounds of selection, which is no merit of the curve.
-        plain.settle(curved.model.terms, most_rounds=2)
-        plain.polish()
-        saving = _description_length(plain, 1.0) - _description_length(curved, span)
-        if self.saturate == "auto" and saving < _PRICE_OF_SATURATION:
-            plain.explore()
-            return plain
-        floor, ceiling = self.saturation_ = self._range
-        self._origin, self._unit = floor / 2 + ceiling / 2, (ceiling - floor) / 4
-        curved.explore()
-        return curved
+    def _losses(self, labels: np.ndarray, weights: np.ndarray) -> list[Loss]:
+        return [SquaredLoss((labels - self._origin) / self._unit, weights)]
 
-    def _scale(self) -> str:
-        return "the target" if self.saturation_ is None else "the target, before saturation"
+    def _describe_link(self, objective: Objective, model: Model) -> None:
+        self._residuals, bend = report.Residuals.of(objective, model), model.link.bend
+        self.saturation_: tuple[float, float] | None = None
+        if bend is not None:
+            floor, ceiling = (self._origin + self._unit * bend.heights[[0, -1]]).tolist()
+            self.saturation_ = floor, ceiling
 
+    def _linked(self, score: np.ndarray) -> np.ndarray:
+        return self._scores[0].link.held(score)
 
-def _description_length(fit: SparseFit, unit: float) -> float:
-    mean_square = max(unit**2 * fit.loss.errors(fit.model.score).sum() / fit.loss.size, 1e-8)
-    return fit.loss.size * float(np.log(mean_square)) + fit.price(fit.model.terms)
+    def _score_of(self, label: Any) -> tuple[report.Score, float]:
+        check_is_fitted(self)
+        check_choice("label", label, [None])
+        return self._scores[0], self._unit
+
+    def _prediction_name(self) -> str:
+        return "Target"
+
+    def _scale(self, label: Any = None) -> str:
+        return "the target" if self.saturation_ is None else "the target, before the link"

@@ -11,7 +11,7 @@ from smoothbook.tables._labels import (
 )
 from smoothbook.tables._learner import TableLearner
 from smoothbook.tables._questions import Question
-from smoothbook.tables._readings import Numbers, tidy
+from smoothbook.tables._readings import Numbers, Reading, tidy
 from smoothbook.tables._recognition import recognise
 from smoothbook.tables._training import Rows, TrainingSet, read_training_set
 from smoothbook.tables._weights import (
@@ -28,6 +28,7 @@ __all__ = [
     "Columns",
     "Numbers",
     "Question",
+    "Reading",
     "Rows",
     "TableLearner",
     "TrainingSet",

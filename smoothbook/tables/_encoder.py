@@ -1,6 +1,7 @@
 """From a table as it comes to bits."""
 
 import warnings
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any, Self
 
@@ -151,9 +152,16 @@ class BitEncoder(TransformerMixin, TableLearner):
         return np.array(texts, dtype=object)
 
     def _learn(
-        self, columns: Columns, matrix: np.ndarray, labels: np.ndarray | None = None
+        self,
+        columns: Columns,
+        matrix: np.ndarray,
+        labels: np.ndarray | None = None,
+        in_full: Container[int] = (),
     ) -> Self:
-        """Choose the questions about an encoded table; `labels` are class indices or reals."""
+        """Choose the questions about an encoded table; `labels` are class indices or reals.
+
+        The columns `in_full` get a bit for every level, however thin.
+        """
         n_quantiles, max_thresholds, max_levels = self._limits(columns, len(matrix))
         significance = _FALSE_STEPS / matrix.shape[1]
         is_constant = columns.is_constant
@@ -166,7 +174,7 @@ class BitEncoder(TransformerMixin, TableLearner):
             if is_constant[index]:
                 questions = [questioner.about_constant()]
             elif columns.n_levels[index]:
-                questions, lost = questioner.about_levels(max_levels)
+                questions, lost = questioner.about_levels(max_levels, index in in_full)
                 if lost:
                     _warn_of_lost_levels(name, columns.n_levels[index], max_levels, lost)
                 if not questions:

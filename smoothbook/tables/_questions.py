@@ -61,12 +61,12 @@ class Questioner:
             return Question(self._column, "above", 0.5, yes, no, value > 0, is_whole_column=True)
         return self._equals(0)
 
-    def about_levels(self, max_levels: int) -> tuple[list[Question], float]:
+    def about_levels(self, max_levels: int, keep_thin: bool) -> tuple[list[Question], float]:
         """Ask for each unordered level, and give the share of rows that `max_levels` cuts off."""
         if len(self._distinct) <= 2:
             return self._about_one_or_two(), 0.0
         ranked = np.argsort(-self._counts, kind="stable")
-        if len(ranked) > FEW_LEVELS:
+        if len(ranked) > FEW_LEVELS and not keep_thin:
             ranked = ranked[self._counts[ranked] >= FEWEST_ROWS_PER_LEVEL]
         questions = [self._equals(index) for index in np.sort(ranked[:max_levels])]
         lost = self._counts[ranked[max_levels:]].sum() / len(self._values)

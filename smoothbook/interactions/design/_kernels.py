@@ -1,6 +1,6 @@
-"""The compiled loops of the interaction learner.
+"""The compiled loops that score a term against every bit.
 
-Packed arrays have one line per word and one column per bit or term. The innermost loops run
+Packed arrays have one line per word and one column per bit. The innermost loops run
 along a line, so they vectorise whether the sample fills two words or two thousand.
 """
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from smoothbook._support import kernel
 from smoothbook.bits import popcount
-from smoothbook.interactions._terms import IF_PLUS, NONE, SIGN
+from smoothbook.interactions.design.terms import NONE
 
 LANES = 16  # Packed lines are padded to a multiple of this, to spare the loops a scalar tail.
 _BATCH = 16  # This many terms share each pass over the packed bits.
 _BLOCK = 128  # Examples are taken this many words at a time, which keeps them in the cache.
+_CHECKED_SCORE = 8.0  # Below this, a score is not worth checking against its own rows.
 
 
 @kernel
@@ -32,105 +33,67 @@ def pack_plane(octets: np.ndarray, plane: int, out: np.ndarray) -> None:
 
 
 @kernel
-def multiply_out(
-    is_plus: np.ndarray, levels: np.ndarray, terms: np.ndarray, out: np.ndarray
-) -> None:
-    """Write each term's value on each example."""
-    for index in range(len(terms)):
-        values = out[index]
-        values[:] = 1.0
-        for factor in terms[index]:
-            if factor == NONE:
-                break
-            bit, low, high = is_plus[factor // 4], levels[factor, 0], levels[factor, 1]
-            for example in range(len(values)):
-                values[example] *= high if bit[example] else low
+def pack_bits(octets: np.ndarray, out: np.ndarray) -> None:
+    """Pack each line of bytes that are 0 or 1."""
+    for bit in range(len(out)):
+        pack_plane(octets[bit], np.int64(0), out[bit])
 
 
 @kernel
-def pack_terms(
-    words: np.ndarray, terms: np.ndarray, nonzero: np.ndarray, negative: np.ndarray
+def round_values(
+    values: np.ndarray, vector: np.ndarray, dither: np.ndarray, planes: np.ndarray
 ) -> None:
-    """Pack where each term is not 0, and where its parity is -1; `words` has a line per bit."""
-    mask, sign = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint64)
-    for first in range(0, len(nonzero), _BLOCK):
-        for index in range(len(terms)):
-            mask[:] = ~np.uint64(0)
-            sign[:] = 0
-            for factor in terms[index]:
-                if factor == NONE:
-                    break
-                bit = words[factor // 4, first : first + _BLOCK]
-                if factor % 4 == SIGN:
-                    for word in range(len(bit)):
-                        sign[word] ^= ~bit[word]
-                else:
-                    flip = np.uint64(0) if factor % 4 == IF_PLUS else ~np.uint64(0)
-                    for word in range(len(bit)):
-                        mask[word] &= bit[word] ^ flip
-            for word in range(min(_BLOCK, len(nonzero) - first)):
-                nonzero[first + word, index] = mask[word]
-                negative[first + word, index] = sign[word]
+    """Round vector * each line to an integer q from -3 to 3, and pack q + 4 in three planes."""
+    products, rounded = np.zeros(len(dither), np.float32), np.empty(len(dither), np.uint8)
+    for index in range(len(values)):
+        line = values[index]
+        for example in range(len(line)):
+            products[example] = line[example] * vector[example]
+        _round(products, dither, rounded)
+        for plane in range(3):
+            pack_plane(rounded.view(np.uint64), plane, planes[index, plane])
 
 
 @kernel
-def add_inner_products(
-    nonzero: np.ndarray, negative: np.ndarray, planes: np.ndarray, rows: np.ndarray, out: np.ndarray
-) -> None:
-    """Add the sums of weight * term * term, for the terms in `rows` against all terms."""
-    for word in range(len(nonzero)):
-        masks, signs = nonzero[word], negative[word]
-        for index in range(len(rows)):
-            sums, sign = out[index], signs[rows[index]]
-            for plane in range(len(planes)):
-                mask = masks[rows[index]] & planes[plane, word]
-                if mask == 0:
-                    continue
-                for other in range(len(sums)):
-                    both = mask & masks[other]
-                    opposed = both & (sign ^ signs[other])
-                    sums[other] += (popcount(both) - 2 * popcount(opposed)) << plane
-
-
-@kernel
-def count_extensions(
+def round_products(
     is_plus: np.ndarray,
     levels: np.ndarray,
-    lines: np.ndarray,
     vector: np.ndarray,
     dither: np.ndarray,
     terms: np.ndarray,
-    starts: np.ndarray,
-    sums: np.ndarray,
-    moments: np.ndarray,
+    planes: np.ndarray,
 ) -> None:
-    """Round vector * term to q, and add up q + 4 over the examples where each bit is +1.
-
-    q is an integer from -3 to 3, so q + 4 fills three planes. `moments` gets the sums of q and of
-    q squared. Bits before a term's start are skipped.
-    """
-    moments[:] = 0
-    for low in range(0, len(lines), _BLOCK):
-        block, examples = lines[low : low + _BLOCK], slice(64 * low, 64 * (low + _BLOCK))
+    """Do as `round_values` for terms of bits, sharing the work on their common first factors."""
+    for low in range(0, planes.shape[2], _BLOCK):
+        examples = slice(64 * low, 64 * (low + _BLOCK))
         part, part_dither = vector[examples], dither[examples]
         products = np.empty((terms.shape[1] + 1, len(part)), np.float32)
         for example in range(len(part)):
             products[0, example] = part[example]
         rounded = np.empty(len(part), np.uint8)
         octets = rounded.view(np.uint64)
-        planes = np.empty((_BATCH, 3, len(block)), np.uint64)
-        for first in range(0, len(terms), _BATCH):
-            last = min(first + _BATCH, len(terms))
+        for index in range(len(terms)):
+            depth = _multiply_on(is_plus, examples.start, levels, terms, index, products)
+            _round(products[depth], part_dither, rounded)
+            for plane in range(3):
+                pack_plane(octets, plane, planes[index, plane][low : low + _BLOCK])
+
+
+@kernel
+def count_extensions(
+    lines: np.ndarray, planes: np.ndarray, starts: np.ndarray, sums: np.ndarray, moments: np.ndarray
+) -> None:
+    """Add up each term's q + 4 over the examples where each bit holds, from the term's start on.
+
+    `moments` gets the sums of q and of q squared.
+    """
+    for first in range(0, len(planes), _BATCH):
+        last = min(first + _BATCH, len(planes))
+        for index in range(first, last):
+            _add_moments(planes[index], moments[index])
+        for word in range(0, len(lines), 4):
             for index in range(first, last):
-                depth = _multiply_on(is_plus, examples.start, levels, terms, index, products)
-                _round(products[depth], part_dither, rounded)
-                for plane in range(3):
-                    pack_plane(octets, plane, planes[index - first, plane])
-                _add_moments(planes[index - first], moments[index])
-            for word in range(0, len(block), 4):
-                for index in range(first, last):
-                    own = planes[index - first]
-                    _count_four_words(block, word, own, starts[index], sums[index])
+                _count_four_words(lines, word, planes[index], starts[index], sums[index])
 
 
 @kernel
@@ -186,14 +149,19 @@ def _round(values: np.ndarray, dither: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
+def _squares(ones: np.uint64, twos: np.uint64, fours: np.uint64, mask: np.uint64) -> int:
+    """Sum q squared: |q| is odd where `ones` is set, and at least 2 for q + 4 in {1, 2, 6, 7}."""
+    odd, large = ones & mask, ((fours & twos) | (~fours & (ones ^ twos))) & mask
+    return popcount(odd) + 4 * popcount(large) + 4 * popcount(odd & large)
+
+
+@kernel
 def _add_moments(planes: np.ndarray, out: np.ndarray) -> None:
     total = squares = 0
     for word in range(planes.shape[1]):
         ones, twos, fours = planes[0, word], planes[1, word], planes[2, word]
         total += popcount(ones) + 2 * popcount(twos) + 4 * popcount(fours) - 4 * 64
-        # |q| is odd where `ones` is set; it is at least 2 for q + 4 in {1, 2, 6, 7}.
-        large = (fours & twos) | (~fours & (ones ^ twos))
-        squares += popcount(ones) + 4 * popcount(large) + 4 * popcount(ones & large)
+        squares += _squares(ones, twos, fours, ~np.uint64(0))
     out[0] += total
     out[1] += squares
 
@@ -204,6 +172,8 @@ def score_extensions(
     moments: np.ndarray,
     n_plus: np.ndarray,
     n_examples: int,
+    planes: np.ndarray,
+    words: np.ndarray,
     starts: np.ndarray,
     out: np.ndarray,
 ) -> None:
@@ -218,6 +188,14 @@ def score_extensions(
         for bit in range(len(scores)):
             covariance = np.float32(counts[bit] - 4 * offsets[bit]) - total * shares[bit]
             scores[bit] = covariance * covariance * scale * precisions[bit]
+        own = planes[index]
+        for bit in range(len(scores)):
+            if scores[bit] > _CHECKED_SCORE:  # The variance assumed q squared independent of the bit.
+                mask, inside, p = words[start + bit], 0, shares[bit]
+                for word in range(len(mask)):
+                    inside += _squares(own[0, word], own[1, word], own[2, word], mask[word])
+                variance = (1 - p) ** 2 * inside + p**2 * (moments[index, 1] - inside)
+                scores[bit] /= max(1.0, variance * scale * precisions[bit])
 
 
 @kernel

@@ -1,6 +1,6 @@
-"""The price of a list of terms: twice the nats that it takes to write the list down.
+"""The complexity penalty of a list of terms: twice the nats that it takes to write the list down.
 
-A term is kept when it lowers the deviance by more than it raises the price. The prices of all
+A term is kept when it lowers the deviance by more than it raises the penalty. The lengths of all
 possible terms obey Kraft's inequality, so by a union bound chance alone rarely pays for one.
 Columns are drawn from a Pólya urn, which makes a column cheap once the model uses it.
 """
@@ -11,56 +11,54 @@ import numpy as np
 from scipy.special import gammaln
 
 from smoothbook._support import kernel
-from smoothbook.interactions import _terms
-from smoothbook.interactions._sample import Sample
-from smoothbook.interactions._terms import SIGN
-
-TOLL = 2.5  # Added to every term, to bring false alarms to about one fit in twenty.
-_URN_SIZE = 12.0  # The starting weight of all columns together; each use of a column adds 1.
+from smoothbook.interactions.design import Vocabulary, terms
+from smoothbook.interactions.design.terms import IF_MINUS, IF_PLUS, NONE
 
 
-class Prices:
-    """Prices for models made from a pool of terms, given by lists of indices into the pool."""
+class Penalties:
+    """Penalties of lists made from a pool of terms. A list is given as indices into the pool."""
 
     def __init__(
-        self, sample: Sample, terms: np.ndarray, toll: float, discount: float = 1.0
+        self, vocabulary: Vocabulary, pool: np.ndarray, each: float, urn: float, discount: float
     ) -> None:
-        self._discount = discount
-        bits_in_column = np.bincount(sample.column)
-        self._n_columns = len(bits_in_column)
-        self._urn = min(_URN_SIZE, self._n_columns)
-        self._prior = self._urn / self._n_columns
-        self._columns = sample.columns_of(terms)
-        self._degrees = _terms.degrees(terms)
-        self._bit_nats = np.append(np.log(np.maximum(bits_in_column, 1)), 0)
-        nats = _shape_nats(terms) + self._bit_nats[self._columns].sum(axis=1)
-        self._fixed = np.where(self._degrees > 0, 2 * nats + toll, 0.0)
+        self._vocabulary, self._discount = vocabulary, discount
+        n_columns = max(vocabulary.n_free_columns, 1)
+        self._urn = min(urn, n_columns)
+        self._prior = self._urn / n_columns
+        present = pool != NONE
+        atoms, nats = pool[present] // 4, np.zeros(pool.shape)
+        nats[present] = vocabulary.nats[atoms]
+        self._columns = np.full(pool.shape, -1)  # Numbered among those that the pool reads.
+        self._read, self._columns[present] = np.unique(vocabulary.column[atoms], return_inverse=True)
+        self._degrees = present.sum(axis=1)
+        self._fixed = np.where(self._degrees > 0, 2 * (_shape_nats(pool) + nats.sum(1)) + each, 0.0)
 
     def total(self, model: list[int]) -> float:
-        """Price a model whose first term is the constant."""
+        """Return the penalty of a list whose first term is the constant."""
         uses = self._uses(model)
         nats = gammaln(uses.sum() + self._urn) - gammaln(self._urn) - gammaln(len(model))
         nats -= (gammaln(uses[uses > 0] + self._prior) - gammaln(self._prior)).sum()
         return self._discount * float(2 * nats + self._fixed[model].sum())
 
     def of_adding(self, model: list[int]) -> np.ndarray:
-        """Return what each term of the pool would add to the price of `model`."""
+        """Return what each term of the pool would add to the penalty of `model`."""
         uses = self._uses(model)
         draws = np.append(0, np.log(uses.sum() + self._urn + np.arange(self._columns.shape[1])))
         weights = np.append(np.log(uses + self._prior), 0)
         nats = draws.cumsum()[self._degrees] - weights[self._columns].sum(axis=1)
         return self._discount * (self._fixed + 2 * (nats - math.log(len(model))))
 
-    def of_columns(self, model: list[int]) -> np.ndarray:
-        """Return the price of one more factor from each column."""
-        uses = self._uses(model)
+    def of_atoms(self, model: list[int]) -> np.ndarray:
+        """Return the penalty of one more factor, for each atom of the vocabulary."""
+        vocabulary, uses = self._vocabulary, np.zeros(len(self._vocabulary.line_of))
+        uses[self._read] = self._uses(model)
         share = (uses + self._prior) / (uses.sum() + self._urn)
-        return 2 * (self._bit_nats[:-1] - np.log(share))
+        return 2 * (vocabulary.nats - np.log(share)[vocabulary.column])
 
     def refunds(self, model: list[int]) -> np.ndarray:
-        """Return what dropping each term of `model` would take off its price."""
+        """Return what dropping each term of `model` would take off its penalty."""
         refunds = np.empty(len(model))
-        urn = self._uses(model), self._prior, self._urn
+        urn = self._uses(model), self._prior, float(self._urn)
         _refunds(self._columns, self._fixed, np.array(model), *urn, refunds)
         return self._discount * refunds
 
@@ -70,33 +68,25 @@ class Prices:
         ``losses[k, c]`` is the rise in deviance from dropping ``model[k]`` once term c is in.
         """
         savings = np.zeros(losses.shape[1])
-        urn = self._uses(model), self._prior, self._urn
-        hopeful = np.nonzero((losses < self.refunds(model)[:, None] + 6).T)
-        pairs = np.ascontiguousarray(hopeful)
-        _savings(
-            self._columns,
-            self._fixed,
-            np.array(model),
-            *urn,
-            pairs,
-            losses / self._discount,
-            savings,
-        )
+        urn = self._uses(model), self._prior, float(self._urn)
+        pairs = np.ascontiguousarray(np.nonzero((losses < self.refunds(model)[:, None] + 6).T))
+        undiscounted = np.ascontiguousarray(losses / self._discount)
+        _savings(self._columns, self._fixed, np.array(model), *urn, pairs, undiscounted, savings)
         return self._discount * savings
 
     def _uses(self, model: list[int]) -> np.ndarray:
-        return np.bincount(self._columns[model].ravel() + 1, minlength=self._n_columns + 1)[1:]
+        return np.bincount(self._columns[model].ravel() + 1, minlength=len(self._read) + 1)[1:]
 
 
-def _shape_nats(terms: np.ndarray) -> np.ndarray:
-    """Price the degree and the kinds of the factors, less the order in which they are listed."""
-    degree = np.maximum(_terms.degrees(terms), 1)
-    signs = _terms.is_kind(terms, SIGN).sum(axis=1)
-    conditions = degree - signs
-    # Parities, conjunctions and mixed terms each get a third of the probability.
+def _shape_nats(pool: np.ndarray) -> np.ndarray:
+    """Describe the degree and the kinds of the factors, less the order in which they are listed."""
+    degree = np.maximum(terms.degrees(pool), 1)
+    conditions = (terms.is_kind(pool, IF_PLUS) | terms.is_kind(pool, IF_MINUS)).sum(axis=1)
+    others = degree - conditions
+    # Conjunctions, terms without a condition, and mixed terms each get a third of the probability.
     mixed = np.log(np.maximum(degree - 1, 1)) + gammaln(degree + 1)
-    mixed -= gammaln(signs + 1) + gammaln(conditions + 1)
-    kinds = math.log(3) + conditions * math.log(2) + np.where(signs * conditions > 0, mixed, 0)
+    mixed -= gammaln(others + 1) + gammaln(conditions + 1)
+    kinds = math.log(3) + conditions * math.log(2) + np.where(others * conditions > 0, mixed, 0)
     return np.log(degree * (degree + 1)) - gammaln(degree + 1) + np.where(degree > 1, kinds, 0)
 
 

@@ -1,0 +1,22 @@
+"""Loss, link and penalty: one immutable value that scores any model."""
+
+from smoothbook.interactions.objective._link import Bend, Link
+from smoothbook.interactions.objective._loss import LEAST_NOISE, ClassLoss, Loss, SquaredLoss
+from smoothbook.interactions.objective._model import Background, Block, Model, Remainder
+from smoothbook.interactions.objective._objective import Objective
+from smoothbook.interactions.objective._penalty import Penalties
+
+__all__ = [
+    "LEAST_NOISE",
+    "Background",
+    "Bend",
+    "Block",
+    "ClassLoss",
+    "Link",
+    "Loss",
+    "Model",
+    "Objective",
+    "Penalties",
+    "Remainder",
+    "SquaredLoss",
+]

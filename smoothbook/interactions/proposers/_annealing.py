@@ -1,0 +1,179 @@
+"""Propose an OR of conjunctions, found by simulated annealing on the number of mistakes.
+
+Greedy selection finds a rule only if it pays beside the rules found so far. Annealing moves all of
+them at once, which finds a set of rules from fewer examples.
+"""
+
+import numpy as np
+
+from smoothbook._support import kernel, spans
+from smoothbook.bits import popcount
+from smoothbook.interactions.design import CALL_WORK, pack_lines, terms
+from smoothbook.interactions.design.terms import IF_PLUS, NONE
+from smoothbook.interactions.objective import ClassLoss, Model, Objective
+from smoothbook.interactions.proposers._proposal import Proposal
+
+_N_RULES, _WIDTH = 16, 6
+_MOST_BITS, _MOST_ROWS = 128, 4096
+_MOST_STEPS_PER_LITERAL = 1500
+_MISTAKE_NATS = 2.0  # As if about one label in eight were noise.
+_TEMPERATURES = 3.0, 0.8
+_RESTART_CHANCE = 0.05
+_LEAST_BIMODAL = 0.8  # The share of a real target's variance that its two halves must explain.
+_SURE_LOG_ODDS = 2.5
+
+
+class Annealing:
+    """Tries once, for the class and for its complement."""
+
+    def __init__(self, objective: Objective, searched: np.ndarray) -> None:
+        self._objective, self._searched, self._has_run = objective, searched, False
+
+    def propose(self, model: Model, share: float, is_thorough: bool) -> list[Proposal]:
+        """Return a whole model for each class, if the target is close to having two."""
+        objective, y = self._objective, self._objective.loss.y
+        is_high = y > (y.min() + y.max()) / 2
+        levels = np.array([y[~is_high].mean(), y[is_high].mean()])
+        is_bimodal = levels[is_high.astype(int)].var() > _LEAST_BIMODAL * y.var()
+        if self._has_run or not is_thorough or not is_bimodal or objective.settings.max_degree < 2:
+            return []
+        self._has_run = True
+        if isinstance(objective.loss, ClassLoss):
+            levels = np.array([-_SURE_LOG_ODDS, _SURE_LOG_ODDS])
+        proposals = []
+        for is_covered, (outside, inside) in ((is_high, levels), (~is_high, levels[::-1])):
+            rules = self._anneal(is_covered)[: objective.settings.max_terms + 1]
+            effects = np.append(outside, np.full(len(rules) - 1, inside - outside))
+            proposals += [Proposal(rules, effects)] if len(rules) > 2 else []
+        return proposals
+
+    def _anneal(self, is_covered: np.ndarray) -> np.ndarray:
+        design, settings = self._objective.design, self._objective.settings
+        rng = np.random.default_rng(0)
+        rows = rng.permutation(design.m)[:_MOST_ROWS]
+        is_plus, is_covered = design.bits.is_plus[self._searched].take(rows, axis=1), is_covered[rows]
+        n_plus, n_both = is_plus.sum(axis=1), (is_plus & is_covered).sum(axis=1)
+        alone = (n_both - n_plus * is_covered.mean()) ** 2 / (n_plus * (len(rows) - n_plus) + 1)
+        bits = np.sort(np.argsort(-alone, kind="stable")[:_MOST_BITS])
+        # Literal 2b is bit b, and 2b + 1 is its opposite. A word holds rows of one class.
+        literals = np.stack([is_plus[bits], ~is_plus[bits]], axis=1).reshape(-1, len(rows))
+        parts = [pack_lines(literals.compress(side, axis=1)) for side in (is_covered, ~is_covered)]
+        lines = np.ascontiguousarray(np.concatenate(parts)[:, : len(literals)])
+        step_work = 300 + len(literals) * (3 + 0.3 * len(lines)) + 2 * _N_RULES * len(lines)
+        work = settings.effort * settings.annealing_work / settings.n_scores / 2
+        n_steps = int(min(work / step_work, _MOST_STEPS_PER_LITERAL * len(literals)))
+        literal_nats = np.log(2 * len(self._searched)) - 1
+        rules = np.full((_N_RULES, min(_WIDTH, settings.max_degree)), -1)
+        best, least = rules.copy(), np.zeros(1)
+        temperatures = np.geomspace(*_TEMPERATURES, n_steps)
+        for span in spans(n_steps, int(CALL_WORK / step_work)):
+            draws = rng.random((span.stop - span.start, 4))
+            _anneal(lines, len(parts[0]), literal_nats, temperatures[span], draws, rules, best, least)
+        found = terms.constant(settings.max_degree).repeat(_N_RULES + 1, axis=0)
+        factors = 4 * self._searched[bits][best // 2] + IF_PLUS + best % 2
+        found[1:, : best.shape[1]] = np.sort(np.where(best < 0, NONE, factors), axis=1)
+        return terms.union(found)
+
+
+@kernel
+def _cover(lines: np.ndarray, rule: np.ndarray, skipped: int, out: np.ndarray) -> int:
+    """Mark the rows that satisfy a rule but for one place, and count its other literals."""
+    length = 0
+    for word in range(len(out)):
+        out[word] = lines[word, 0] | lines[word, 1]
+    for place in range(len(rule)):
+        if place != skipped and rule[place] >= 0:
+            length += 1
+            for word in range(len(out)):
+                out[word] &= lines[word, rule[place]]
+    return length
+
+
+@kernel
+def _net_count(rows: np.ndarray, n_positive_words: int) -> int:
+    net = 0
+    for word in range(len(rows)):
+        net += popcount(rows[word]) if word < n_positive_words else -popcount(rows[word])
+    return net
+
+
+@kernel
+def _anneal(
+    lines: np.ndarray,
+    n_positive_words: int,
+    literal_nats: float,
+    temperatures: np.ndarray,
+    draws: np.ndarray,
+    rules: np.ndarray,
+    best: np.ndarray,
+    least: np.ndarray,
+) -> None:
+    """Redraw one literal at a time from its Boltzmann weights, and keep the best rules seen.
+
+    A rule that does not pay is left out of the OR, and wanders until it does.
+    """
+    n_words, n_literals = lines.shape
+    covers, lengths = np.zeros((len(rules), n_words), np.uint64), np.zeros(len(rules), np.int64)
+    others, own = np.empty(n_words, np.uint64), np.empty(n_words, np.uint64)
+    nets, weights = np.empty(n_literals + 1, np.int64), np.empty(n_literals + 1)
+    for step in range(-len(rules), len(draws)):
+        index = step + len(rules) if step < 0 else int(draws[step, 0] * len(rules))
+        rule = rules[index]
+        for word in range(n_words):
+            others[word] = covers[index, word] = 0
+        for other in range(len(rules)):
+            for word in range(n_words):
+                others[word] |= covers[other, word]
+        if step >= 0:
+            if lengths[index] == 0 and draws[step, 3] < _RESTART_CHANCE:
+                for place in range(len(rule)):
+                    rule[place] = -1
+                rule[0] = int(draws[step, 3] / _RESTART_CHANCE * n_literals)
+            place = int(draws[step, 1] * len(rule))
+            length = _cover(lines, rule, place, own)
+            for literal in range(n_literals):
+                nets[literal] = 0
+            for word in range(n_words):
+                own[word] &= ~others[word]
+                line, mask, sign = lines[word], own[word], 1 if word < n_positive_words else -1
+                for literal in range(n_literals if mask else 0):
+                    nets[literal] += sign * popcount(mask & line[literal])
+            nets[n_literals] = _net_count(own, n_positive_words)
+            rule[place] = _draw(nets, length > 0, literal_nats, temperatures[step], draws[step, 2], weights)
+        length = _cover(lines, rule, np.int64(-1), covers[index])
+        for word in range(n_words):
+            own[word] = covers[index, word] & ~others[word]
+        pays = length > 0 and _MISTAKE_NATS * _net_count(own, n_positive_words) > literal_nats * length
+        lengths[index] = length if pays else 0
+        for word in range(n_words):
+            covers[index, word] = covers[index, word] if pays else 0
+            others[word] |= covers[index, word]
+        energy = literal_nats * lengths.sum() - _MISTAKE_NATS * _net_count(others, n_positive_words)
+        if energy < least[0]:
+            least[0] = energy
+            for other in range(len(rules)):
+                for place in range(len(rule)):
+                    best[other, place] = rules[other, place] if lengths[other] else -1
+
+
+@kernel
+def _draw(
+    nets: np.ndarray,
+    may_omit: bool,
+    literal_nats: float,
+    temperature: float,
+    draw: float,
+    weights: np.ndarray,
+) -> int:
+    """Return a literal, or -1 for none. The last of `nets` is that of having none."""
+    n_literals = len(nets) - 1
+    none = _MISTAKE_NATS * nets[n_literals] + literal_nats if may_omit else -np.inf
+    top, total = max(_MISTAKE_NATS * nets[:n_literals].max(), none), 0.0
+    for literal in range(n_literals + 1):
+        gain = (none if literal == n_literals else _MISTAKE_NATS * nets[literal]) - top
+        total += np.exp(gain / temperature) if gain > -8 * temperature else 0.0
+        weights[literal] = total
+    for literal in range(n_literals):
+        if weights[literal] > draw * total:
+            return literal
+    return -1

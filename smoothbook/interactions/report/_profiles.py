@@ -1,0 +1,44 @@
+"""The numbers behind the pictures of the link and of the main effects."""
+
+import numpy as np
+import pandas as pd
+
+from smoothbook.interactions.objective import Loss, Model
+from smoothbook.interactions.report._score import Score
+
+_N_BINS, _N_POINTS = 25, 300
+
+
+def calibration(losses: list[Loss], models: list[Model]) -> np.ndarray:
+    """Return the mean score and, below it, the mean target, in bins along the score."""
+    score = np.concatenate([model.score for model in models])
+    y, weights = np.concatenate([[loss.y, loss.weights] for loss in losses], axis=1)
+    bins = np.digitize(score, np.linspace(score.min(), score.max(), _N_BINS + 1)[1:-1])
+    sums = np.array([np.bincount(bins, weights * part) for part in (score, y, 1.0)])
+    sums = sums[:, sums[2] > 0]
+    return sums[:2] / sums[2]
+
+
+def profile(score: Score, column: int, unit: float) -> pd.Series:
+    """Return a column's main effect, under its name. It is indexed by text if it has few values."""
+    columns, atom = score.vocabulary.columns, score.vocabulary.line_of[column]
+    reading, low, high = columns.readings[column], columns.ranges.low[column], columns.ranges.high[column]
+    if columns.n_levels[column]:
+        values = np.arange(columns.n_levels[column], dtype=float)
+    elif atom < 0:
+        values = np.unique([low, high]).astype(float)
+    else:
+        line = score.vocabulary.line(atom)
+        values = np.array(line.values if line.few_values or "levels" in reading.kind else ())
+    if len(values):
+        index = pd.Index([reading.show(value) for value in values], dtype=object)
+        if columns.ranges.has_missing[column]:
+            values, index = np.append(values, np.nan), index.append(pd.Index(["(missing)"], dtype=object))
+    else:
+        shares = np.linspace(0, 1, _N_POINTS)
+        values = (1 - shares) * low + shares * high
+        index = pd.Index([reading.decode(value) for value in values])
+        index = pd.to_datetime(index) if reading.kind == "date" else index
+        index = index / pd.Timedelta(days=1) if reading.kind == "duration" else index
+    name = columns.labels[column] + ", in days" * (reading.kind == "duration" and index.dtype != object)
+    return pd.Series(unit * score.main_effect(values, column), index, name=name)

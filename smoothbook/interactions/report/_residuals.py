@@ -1,0 +1,68 @@
+"""How far a new target may fall from its prediction, judged by leaving out each training row."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from smoothbook.interactions import solvers
+from smoothbook.interactions.objective import Model, Objective
+
+_MOST_KEPT = 20_000
+_ROWS_IN_TAILS = 10  # A stretch of scores gets its own quantiles if they leave so many rows outside.
+_MOST_STRETCHES = 8
+
+
+def held_out_score(objective: Objective, model: Model) -> np.ndarray:
+    """Estimate the score that each row would get if the coefficients were fitted without it."""
+    pull, curvature = objective.linearise(model)
+    lines, remainder = solvers.lines_of(objective, model), model.background.remainder
+    matrix = solvers.curvature_matrix(lines, curvature, solvers.precisions_of(objective, model))
+    variance = np.einsum("km,km->m", np.linalg.inv(matrix) @ lines, lines)
+    variance += remainder.leverage / curvature.mean() if remainder else 0
+    return model.score - variance * pull / np.maximum(1 - variance * curvature, 0.05)
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Residuals in the order of their scores, each divided by the spread near its score."""
+
+    scores: np.ndarray
+    scaled: np.ndarray
+    knots: np.ndarray
+    log_spreads: np.ndarray
+
+    @classmethod
+    def of(cls, objective: Objective, model: Model) -> Self:
+        """Measure a model of a real target."""
+        loss, score = objective.loss, held_out_score(objective, model)
+        residuals = loss.y - model.link.held(score)
+        # Leaving a row out does not undo its part in choosing the terms.
+        chosen = (objective.settings.freedom_per_term - 1) * (len(model.terms) - 1)
+        residuals /= max(1 - chosen / objective.size, 0.25)
+        knots, log_spreads = np.zeros(1), np.zeros(1)
+        if np.ndim(model.noise):
+            knots, variances = solvers.local_variance(score, residuals**2, loss.weights)
+            log_spreads = np.log(np.maximum(variances, 1e-4 * variances.mean() + 1e-300)) / 2
+        order = np.argsort(score, kind="stable")
+        # Evenly spaced in weight, so that the kept rows count alike.
+        ends, count = loss.weights[order].cumsum(), min(len(score), _MOST_KEPT)
+        kept = order[np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])]
+        scaled = residuals / np.exp(np.interp(score, knots, log_spreads))
+        return cls(score[kept], scaled[kept], knots, log_spreads)
+
+    def reach(self, score: np.ndarray, confidence: float) -> np.ndarray:
+        """Return the two ends of the residual's interval at each score, a row for each score."""
+        tail, count = (1 - confidence) / 2, len(self.scores)
+        if tail * (count + 1) < 1 - 1e-9:
+            raise ValueError(
+                f"A confidence of {confidence:g} needs at least {1 / tail - 1:.0f} training rows, "
+                f"and there were {count}."
+            )
+        most = _MOST_STRETCHES if len(self.knots) > 1 else 1
+        n_parts = int(np.clip(2 * tail * count / _ROWS_IN_TAILS, 1, most))
+        centres = [np.median(part) for part in np.array_split(self.scores, n_parts)]
+        parts = np.array_split(self.scaled, n_parts)
+        ends = np.array([np.quantile(part, [tail, 1 - tail], method="weibull") for part in parts])
+        spread = np.exp(np.interp(score, self.knots, self.log_spreads))
+        return np.column_stack([spread * np.interp(score, centres, end) for end in ends.T])

@@ -1,0 +1,104 @@
+"""A fitted score, freed from the rows that it was fitted to."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from smoothbook._support import spans
+from smoothbook.interactions.design import Curves, Design, Vocabulary, multiply_out, terms
+from smoothbook.interactions.objective import Link, Model
+
+_PREDICTION_CELLS = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """An intercept, a slope on each main atom, some curves, and terms, the core ones first.
+
+    A term that is only a main atom, or a set of them, is counted among the slopes. Each curve has
+    its coefficients and their prior variance.
+    """
+
+    vocabulary: Vocabulary
+    intercept: float
+    slopes: np.ndarray
+    curves: dict[int, tuple[Curves, np.ndarray, float]]
+    terms: np.ndarray
+    effects: np.ndarray
+    n_core: int
+    link: Link
+
+    @classmethod
+    def of(cls, design: Design, model: Model) -> Self:
+        """Gather a model's coefficients."""
+        vocabulary = design.vocabulary
+        slopes = model.main_effects(len(vocabulary.main_atoms)) * design.main_scales
+        intercept = float(model.effects[0] - slopes @ design.main_means)
+        is_core = np.arange(len(model.terms)) > 0
+        for index in range(1, len(model.terms)):
+            places = vocabulary.mains_in(model.terms[index])
+            slopes[places] += model.effects[index]
+            is_core[index] = not len(places)
+        listed, effects, curves = [model.terms[is_core]], [model.effects[is_core]], {}
+        for block, coefficients in model.background.split(model.shrunken):
+            if block.curves:
+                curves[block.key] = block.curves, coefficients, block.variance
+            elif block.kind == "weak":
+                listed.append(block.members[coefficients != 0])
+                effects.append((coefficients * block.scales)[coefficients != 0])
+        rest = np.concatenate(listed), np.concatenate(effects), int(is_core.sum()), model.link
+        return cls(vocabulary, intercept, slopes, curves, *rest)
+
+    def __call__(self, matrix: np.ndarray) -> np.ndarray:
+        """Return the score of each row of an encoded table."""
+        score = self.intercept + self._sum_of_terms(matrix, np.arange(len(self.terms)))
+        for place in np.flatnonzero(self.slopes):
+            score += self._main_line(matrix[:, self.vocabulary.main_columns[place]], place)
+        for column in self.curves:
+            score += self._curve(matrix[:, column], column)
+        return score
+
+    def main_effect(self, values: np.ndarray, column: int) -> np.ndarray:
+        """Return all that one column adds on its own, at each of its encoded values."""
+        vocabulary, effect = self.vocabulary, np.zeros(len(values))
+        for place in np.flatnonzero((vocabulary.main_columns == column) & (self.slopes != 0)):
+            effect += self._main_line(values, place)
+        read = vocabulary.columns_of(self.terms)
+        own = np.flatnonzero(((read == column) | (read < 0)).all(axis=1))
+        matrix = np.broadcast_to(values[:, None], (len(values), len(vocabulary.line_of)))
+        effect += self._sum_of_terms(matrix, own)
+        return effect + self._curve(values, column) if column in self.curves else effect
+
+    @property
+    def n_tests(self) -> int:
+        """The number of factors in the terms, and of main effects."""
+        return int(terms.degrees(self.terms).sum()) + np.count_nonzero(self.slopes)
+
+    @property
+    def main_columns(self) -> np.ndarray:
+        """The columns that have a main effect."""
+        read = np.sort(self.vocabulary.columns_of(self.terms), axis=1)
+        alone = read[((read == read[:, -1:]) | (read < 0)).all(axis=1), -1]
+        sloped = self.vocabulary.main_columns[self.slopes != 0]
+        return np.unique(np.concatenate([sloped, alone, np.array(list(self.curves), np.intp)]))
+
+    def _main_line(self, values: np.ndarray, place: int) -> np.ndarray:
+        vocabulary = self.vocabulary
+        atom = vocabulary.main_atoms[place]
+        # A curve says nothing beyond the training rows, so its line stops with it.
+        if atom >= vocabulary.n_bits and vocabulary.column[atom] not in self.curves:
+            return self.slopes[place] * vocabulary.line(atom).extended(values)
+        return self.slopes[place] * vocabulary.atoms[atom].ask(values)
+
+    def _curve(self, values: np.ndarray, column: int) -> np.ndarray:
+        curves, coefficients, _ = self.curves[column]
+        return coefficients @ curves(self.vocabulary.line(self.vocabulary.line_of[column]).ask(values))
+
+    def _sum_of_terms(self, matrix: np.ndarray, indices: np.ndarray) -> np.ndarray:
+        total = np.zeros(len(matrix))
+        atoms, listed = terms.compacted(self.terms[indices])
+        for rows in spans(len(matrix) if len(listed) else 0, _PREDICTION_CELLS // (len(listed) + 1)):
+            table = self.vocabulary.ask(matrix[rows], atoms)
+            total[rows] = self.effects[indices] @ multiply_out(table, self.vocabulary.share[atoms], listed)
+        return total
