@@ -24,10 +24,11 @@ from smoothbook._support import (
     thread_count,
 )
 from smoothbook.interactions import report
-from smoothbook.interactions._fitting import Core, finish
+from smoothbook.interactions._blend import Predictor, alone, blend
+from smoothbook.interactions._fitting import Core
 from smoothbook.interactions._settings import Settings
 from smoothbook.interactions.design import Design, Vocabulary, terms
-from smoothbook.interactions.objective import Loss, Model, Objective
+from smoothbook.interactions.objective import Loss, Objective
 from smoothbook.tables import (
     BitEncoder,
     Columns,
@@ -118,7 +119,6 @@ class InteractionModel(TableLearner):
         self._remember(encoder._columns)
         vocabulary = Vocabulary(encoder, data.rows.matrix, np.array(covariates, np.intp))
         design = Design.of(vocabulary, data.rows.matrix, self.n_jobs)
-        vocabulary.share[: vocabulary.n_bits] = design.bit_shares
         # The rows are put in an order of their own, so that shuffling a table changes nothing.
         order = np.lexsort([weights, data.labels, design.row_hashes()])
         design, labels, classes = design.take(order), data.labels[order], data.classes
@@ -128,7 +128,8 @@ class InteractionModel(TableLearner):
         bar = progress_bar(self.progress, "Finding interactions", None, " steps")
         with bar, one_blas_thread():
             cores = self._fit_cores(design, classes, labels, weights[order], given_labels, bar.update)
-            self._report(cores, [finish(core, self.weak_terms) for core in cores])
+            rng = estimator_rng(self.random_state)
+            self._report(cores, [blend(c, rng, bar.update) if self.weak_terms else alone(c) for c in cores])
         return self
 
     def intervals(
@@ -181,18 +182,17 @@ class InteractionModel(TableLearner):
         kept = np.flatnonzero(self._is_usable(data))
         labels, weights = data.labels[kept], data.effective_weights()[kept]
         design = Design.of(self._scores[0].vocabulary, data.rows.take(kept).matrix, self.n_jobs)
-        parts, freedom = [], len(kept)
-        for loss, score, findings in zip(self._losses(labels, weights), self._scores, self._findings, strict=True):
-            found = np.full((len(findings) + len(score.terms) - score.n_core, 2), np.nan)
+        parts, freedom = [np.empty((0, 2))], len(kept)
+        for loss, score, findings in zip(self._losses(labels, weights), self._cores, self._findings, strict=True):
             if findings:
                 with one_blas_thread():
                     objective = Objective(design, loss, self._settings(len(self._scores)))
-                    found[: len(findings)], left = report.estimate_effects(objective, score, findings)
+                    found, left = report.estimate_effects(objective, score, findings)
                 freedom = min(freedom, left)
-            parts.append(self._unit * found)
-        table = self.terms_.drop(columns=["share", "strength", "core", "groups"])
+                parts.append(self._unit * found)
+        table = self.terms_[self.terms_["core"]].drop(columns=["share", "strength", "core", "groups"])
         table[["effect", "std_error"]] = np.concatenate(parts)[self._ranking]
-        return report.add_intervals(table[self.terms_["core"]], freedom, confidence)
+        return report.add_intervals(table, freedom, confidence)
 
     def stability(
         self,
@@ -394,22 +394,25 @@ class InteractionModel(TableLearner):
         saturate = "auto" if self.saturate == "auto" else bool(self.saturate)
         return Settings(self.effort, int(self.max_degree), int(self.max_terms), saturate, n_scores)
 
-    def _report(self, cores: list[Core], models: list[Model]) -> None:
+    def _report(self, cores: list[Core], predictors: list[Predictor]) -> None:
         design, weights = cores[0].objective.design, cores[0].objective.loss.weights
         self._findings = [report.find(core.objective, core.model) for core in cores]
-        self._scores = [report.Score.of(design, model) for model in models]
-        tables = zip(self._scores, self._findings, strict=True)
-        table = self._join([report.describe(design, weights, *pair) for pair in tables])
+        self._cores = [report.Score.of(design, core.model) for core in cores]
+        self._scores = [self._finished(predictor.score) for predictor in predictors]
+        parts = zip(self._findings, self._cores, self._scores, strict=True)
+        table = self._join([report.describe(design, weights, *part) for part in parts])
         table[["effect", "strength"]] *= self._unit
-        self._ranking = np.lexsort([-table["strength"].to_numpy(), ~table["core"].to_numpy()])
-        self.terms_ = table.iloc[self._ranking].reset_index(drop=True)
+        self._ranking = np.argsort(-table["strength"][table["core"]].to_numpy(), kind="stable")
+        order = np.lexsort([-table["strength"].to_numpy(), ~table["core"].to_numpy()])
+        self.terms_ = table.iloc[order].reset_index(drop=True)
         intercepts = self._origin + self._unit * np.array([s.intercept for s in self._scores])
         self.intercept_ = intercepts if len(intercepts) > 1 else float(intercepts[0])
         read = [(s.main_columns, s.vocabulary.column[terms.atoms_of(s.terms)]) for s in self._scores]
         self.relevant_bits_ = np.unique(np.concatenate([part for both in read for part in both]))
         variances = np.sum([report.column_variances(design, weights, s) for s in self._scores], 0)
         self.feature_importances_ = variances / (variances.sum() or 1.0)
-        self._calibration = report.calibration([core.objective.loss for core in cores], models)
+        fitted = [p.fitted - s.link.shift for p, s in zip(predictors, self._scores, strict=True)]
+        self._calibration = report.calibration([core.objective.loss for core in cores], fitted)
         self.exhaustive_degree_ = min(core.exhaustive_degree for core in cores)
         self.detectable_effect_ = self._unit * max(core.detectable_effect for core in cores)
         self.share_of_pairs_ = min(core.share_of_pairs for core in cores)
@@ -420,7 +423,7 @@ class InteractionModel(TableLearner):
                 "To try them all, drop columns or raise effort.",
                 stacklevel=2,
             )
-        self._describe_link(cores[0].objective, models[0])
+        self._describe_link(cores[0], predictors[0])
 
     def _read_sample(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Read the labelled rows that have weight, after `fit`."""
@@ -457,7 +460,10 @@ class InteractionModel(TableLearner):
         """Fit the scores. `given_labels` are in the user's order, and NaN on rows of no weight."""
         raise NotImplementedError
 
-    def _describe_link(self, objective: Objective, model: Model) -> None:
+    def _finished(self, score: report.Score) -> report.Score:
+        return score
+
+    def _describe_link(self, core: Core, predictor: Predictor) -> None:
         raise NotImplementedError
 
     def _linked(self, score: np.ndarray) -> np.ndarray:

@@ -12,9 +12,10 @@ from smoothbook._support import Seed, TooLargeError, check_choice
 from smoothbook.fourier import Polynomial
 from smoothbook.interactions import report
 from smoothbook.interactions._base import InteractionModel
+from smoothbook.interactions._blend import Predictor
 from smoothbook.interactions._fitting import Core, fit_cores
 from smoothbook.interactions.design import Design
-from smoothbook.interactions.objective import ClassLoss, Loss, Model, Objective
+from smoothbook.interactions.objective import ClassLoss, Loss
 from smoothbook.tables import BitEncoder, ClassWeight, read_known_classes
 
 _MOST_CLASSES = 200
@@ -258,8 +259,11 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         scored = [1] if len(self.classes_) == 2 else range(len(self.classes_))
         return [ClassLoss((labels == code).astype(float), weights) for code in scored]
 
-    def _describe_link(self, objective: Objective, model: Model) -> None:
-        link = model.link
+    def _finished(self, score: report.Score) -> report.Score:
+        return score.centred()
+
+    def _describe_link(self, core: Core, predictor: Predictor) -> None:
+        link = predictor.score.link
         self.saturation_ = None if link.is_plain else (link.floor, link.ceiling)
 
     def _linked(self, score: np.ndarray) -> np.ndarray:

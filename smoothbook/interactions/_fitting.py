@@ -1,4 +1,4 @@
-"""Fit a score for each loss: search for its core, and then add what helps only to predict."""
+"""Search for the core model of each loss."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,16 +10,17 @@ from smoothbook.interactions import solvers
 from smoothbook.interactions._search import Search
 from smoothbook.interactions._settings import Settings
 from smoothbook.interactions.design import Design, terms
-from smoothbook.interactions.objective import ClassLoss, Link, Loss, Model, Objective
+from smoothbook.interactions.objective import Link, Loss, Model, Objective
 from smoothbook.interactions.proposers import Annealing, NearbyParities, Parities, searched_bits
 
 
 @dataclass(frozen=True, eq=False)
 class Core:
-    """The model that a search ended with, and how far the search went."""
+    """The model that a search ended with, the additive one that it began with, and its reach."""
 
     objective: Objective
     model: Model
+    additive: Model
     exhaustive_degree: int = 0
     share_of_pairs: float = 1.0
     detectable_effect: float = np.inf
@@ -35,27 +36,18 @@ def fit_cores(
     for loss in losses:
         objective = Objective(design, loss, settings)
         if np.ptp(loss.y) == 0:
-            cores.append(Core(objective, objective.constant()))
+            cores.append(Core(objective, objective.constant(), objective.constant()))
         elif bits is None:
-            cores.append(Core(objective, Search(objective, [], tick).run()))
+            model = Search(objective, [], tick).run()
+            cores.append(Core(objective, model, model))
         else:
             parities = Parities(objective, searched, bits)
             proposers = parities, NearbyParities(objective), Annealing(objective, searched)
-            model, degree = Search(objective, proposers, tick).run(), parities.exhaustive_degree
+            search = Search(objective, proposers, tick)
+            model, degree = search.run(), parities.exhaustive_degree
             least = _detectable_effect(objective, model, searched, degree)
-            cores.append(Core(objective, model, degree, parities.share_of_pairs, least))
+            cores.append(Core(objective, model, search.additive, degree, parities.share_of_pairs, least))
     return _with_one_link(cores) if len(cores) > 1 else cores
-
-
-def finish(core: Core, with_weak_terms: bool) -> Model:
-    """Return the model to predict with. For classes, a score of 0 is an even chance."""
-    objective, model = core.objective, core.model
-    if with_weak_terms and core.exhaustive_degree:
-        model = solvers.add_weak_terms(objective, model)
-    if isinstance(objective.loss, ClassLoss) and not model.link.is_plain:
-        even = model.link.even_score()
-        model = replace(model.rescaled(1.0, -even), link=model.link.moved(-even))
-    return model
 
 
 def _with_one_link(cores: list[Core]) -> list[Core]:

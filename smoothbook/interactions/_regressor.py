@@ -12,9 +12,10 @@ from smoothbook._support import Seed, check_choice, check_real
 from smoothbook.fourier import Polynomial
 from smoothbook.interactions import _wild, report
 from smoothbook.interactions._base import InteractionModel
+from smoothbook.interactions._blend import Predictor
 from smoothbook.interactions._fitting import Core, fit_cores
 from smoothbook.interactions.design import Design
-from smoothbook.interactions.objective import Loss, Model, Objective, SquaredLoss
+from smoothbook.interactions.objective import Loss, SquaredLoss
 from smoothbook.tables import BitEncoder, TrainingSet, read_target
 
 
@@ -268,8 +269,9 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
     def _losses(self, labels: np.ndarray, weights: np.ndarray) -> list[Loss]:
         return [SquaredLoss((labels - self._origin) / self._unit, weights)]
 
-    def _describe_link(self, objective: Objective, model: Model) -> None:
-        self._residuals, bend = report.Residuals.of(objective, model), model.link.bend
+    def _describe_link(self, core: Core, predictor: Predictor) -> None:
+        link, bend = predictor.score.link, predictor.score.link.bend
+        self._residuals = report.Residuals.of(core.objective, core.model, link, predictor.held_out)
         self.saturation_: tuple[float, float] | None = None
         if bend is not None:
             floor, ceiling = (self._origin + self._unit * bend.heights[[0, -1]]).tolist()

@@ -42,9 +42,7 @@ class Settings:
 
     # The solvers.
     joint_work: float = 4e8  # Rows times lines squared, up to which all lines are solved at once.
-    weak_work: float = 2e9
-    most_weak_candidates: int = 800
-    weak_penalty: float = 5.0
+    lasso_strengths: tuple[float, ...] = (0.5, 0.35, 0.22)
 
     # The report.
     group_correlation: float = 0.7  # A column can stand in for another only above this,

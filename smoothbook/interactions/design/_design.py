@@ -11,7 +11,7 @@ from smoothbook.interactions.design._atoms import LevelSet
 from smoothbook.interactions.design._bits import Bits
 from smoothbook.interactions.design._curves import Curves
 from smoothbook.interactions.design._vocabulary import Vocabulary
-from smoothbook.interactions.design.terms import CENTRED, IF_MINUS, NONE, SIGN
+from smoothbook.interactions.design.terms import IF_MINUS, NONE, SIGN
 
 _BLOCK_CELLS = 2**21
 BIT_SCALE = 2.0  # Gives a fair bit's main line a standard deviation of 1, as a real column's has.
@@ -53,11 +53,6 @@ class Design:
             hashes += line
             hashes *= np.uint64(0x9E3779B97F4A7C15)
         return hashes
-
-    @property
-    def bit_shares(self) -> np.ndarray:
-        """The share of the rows on which each bit holds."""
-        return self._means[: self.vocabulary.n_bits]
 
     @cached_property
     def bits(self) -> Bits:
@@ -110,21 +105,20 @@ class Design:
     def values(self, terms: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         """Return the value of each term (a line) on each row, in single precision."""
         atoms, terms = _terms.compacted(terms)
-        return multiply_out(self.table(atoms, rows), self.vocabulary.share[atoms], terms)
+        return multiply_out(self.table(atoms, rows), terms)
 
     def blocks(self, n_lines: int) -> Iterator[slice]:
         """Cut the rows into spans on which so many lines fit in the cache."""
         return spans(self.m, max(256, _BLOCK_CELLS // max(n_lines, 1)))
 
 
-def multiply_out(table: np.ndarray, shares: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    """Return the value of each term, given a line of values for each atom and its share."""
+def multiply_out(table: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """Return the value of each term, given a line of values for each atom."""
     values = np.empty((len(terms), table.shape[1]), table.dtype)
-    offsets = np.zeros((len(shares), 4), table.dtype)
-    slopes = np.ones((len(shares), 4), table.dtype)
+    offsets = np.zeros((len(table), 4), table.dtype)
+    slopes = np.ones((len(table), 4), table.dtype)
     offsets[:, SIGN], slopes[:, SIGN] = -1, 2
     offsets[:, IF_MINUS], slopes[:, IF_MINUS] = 1, -1
-    offsets[:, CENTRED] = -shares
     _multiply_out(kernel_input(table), offsets.ravel(), slopes.ravel(), kernel_input(terms), values)
     return values
 

@@ -47,7 +47,6 @@ class Vocabulary:
         has_levels = (columns.n_levels > 2) & (self._n_bits_in > 2)
         self.is_level = has_levels[bit_column] & ~is_missing
         self.nats = self._nats_within_columns(lines)
-        self.share = np.zeros(self.first_set)  # Of the training rows; lines are centred already.
         self._sets: dict[tuple[int, ...], int] = {}
 
     def line(self, atom: int) -> Line:
@@ -93,7 +92,6 @@ class Vocabulary:
             self.atoms.append(LevelSet(column, bits, questions, *words))
             self.column = np.append(self.column, column)
             self.nats = np.append(self.nats, set_nats(int(self._n_bits_in[column]), len(bits)))
-            self.share = np.append(self.share, self.share[list(bits)].sum())
         return self._sets.get(bits, bits[0])
 
     def ask(self, matrix: np.ndarray, atoms: np.ndarray) -> np.ndarray:

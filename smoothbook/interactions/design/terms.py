@@ -9,7 +9,7 @@ import numpy as np
 SIGN = 0  # +1 where the atom holds, and -1 elsewhere.
 IF_PLUS = 1  # 1 where it holds, and 0 elsewhere.
 IF_MINUS = 2
-CENTRED = 3  # The atom less its centre. A line is always of this kind.
+CENTRED = 3  # A line. Inside the beam search, also a bit with mean 0 and variance 1.
 NONE = 2**30
 
 

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logit
 
+from smoothbook._support import kernel, kernel_input
+
 
 @dataclass(frozen=True)
 class Bend:
@@ -23,11 +25,9 @@ class Bend:
 
     def __call__(self, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the value and the slope at each score."""
-        left = np.maximum(np.searchsorted(self.knots, score) - 1, 0)
-        along, first = score - self.knots[left], self.slopes[left]
-        change = np.append(np.diff(self.slopes) / np.diff(self.knots), 0)[left]
-        slope = first + change * np.maximum(along, 0)
-        return self.heights[left] + along * (first + slope) / 2, slope
+        values, slopes = np.empty((2, np.size(score)))
+        _evaluate(self.knots, self.slopes, self.heights, kernel_input(np.ravel(score)), values, slopes)
+        return values.reshape(np.shape(score)), slopes.reshape(np.shape(score))
 
     @staticmethod
     def basis(knots: np.ndarray, score: np.ndarray) -> np.ndarray:
@@ -68,6 +68,12 @@ class Link:
             return score + self.shift
         return self.bend(np.clip(score + self.shift, *self.bend.knots[[0, -1]]))[0]
 
+    def of_scaled(self, scale: float, shift: float) -> "Link":
+        """Return the link that gives at a score what this bent one gives at scale * score + shift."""
+        assert self.bend is not None
+        knots, slopes = (self.bend.knots - shift) / scale, self.bend.slopes * scale
+        return replace(self, bend=Bend(knots, slopes, self.bend.start))
+
     def moved(self, distance: float) -> "Link":
         """Return the link for a score to which `distance` has been added."""
         return replace(self, shift=self.shift - distance)
@@ -86,3 +92,24 @@ class Link:
             return bent
         scores = np.linspace(*self.bend.knots[[0, -1]], 4097)
         return float(np.interp(bent, self.bend(scores)[0], scores))
+
+
+@kernel
+def _evaluate(
+    knots: np.ndarray,
+    slopes: np.ndarray,
+    heights: np.ndarray,
+    scores: np.ndarray,
+    values_out: np.ndarray,
+    slopes_out: np.ndarray,
+) -> None:
+    changes = np.zeros(len(knots))
+    for left in range(len(knots) - 1):
+        changes[left] = (slopes[left + 1] - slopes[left]) / (knots[left + 1] - knots[left])
+    for index in range(len(scores)):
+        score, left = scores[index], 0
+        for knot in range(1, len(knots)):  # Counting has no branch to mispredict, as bisection has.
+            left += knots[knot] < score
+        along = score - knots[left]
+        slopes_out[index] = slopes[left] + changes[left] * max(along, 0.0)
+        values_out[index] = heights[left] + along * (slopes[left] + slopes_out[index]) / 2

@@ -15,18 +15,17 @@ class Block:
     """Lines of the background whose coefficients share one normal prior.
 
     `members` says what the lines are. For "lines" they are places among the main atoms. For a
-    "tie" they are the signs with which all main lines add up to its one line. For "weak" they are
-    terms, which `scales` multiply. A "curve" belongs to the column `key`.
+    "tie" they are the signs with which all main lines add up to its one line. A "curve" belongs
+    to the column `key`.
     """
 
-    kind: Literal["lines", "curve", "tie", "weak"]
+    kind: Literal["lines", "curve", "tie"]
     key: int
     values: np.ndarray
     variance: float
     penalty: float = 0.0
     is_learned: bool = True  # Otherwise the variance stays, and so does the block.
     members: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
-    scales: np.ndarray = field(default_factory=lambda: np.empty(0))
     curves: Curves | None = None
 
 

@@ -13,6 +13,7 @@ from smoothbook.interactions.objective._penalty import Penalties
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _NODE_WEIGHTS /= _NODE_WEIGHTS.sum()
+_LEAST_CURVATURE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,8 @@ class Objective:
         """Return minus half the slope of the deviance in each row's score, and its curvature."""
         scores, weights = self.nodes(model)
         pull, curvature = self.loss.derivatives(scores, model.link, model.noise, bounding)
-        return weights @ pull, weights @ curvature
+        # Where a link is flat the loss has no curvature, and every equation would be singular.
+        return weights @ pull, weights @ curvature + _LEAST_CURVATURE * self.loss.weights
 
     def nodes(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
         """Return the scores, a line for each node, and the weights that average over them."""

@@ -65,8 +65,8 @@ def _starting_model(objective: Objective, score: Score, findings: list[Finding])
     if score.link.has_floor:  # From a standing start, a noise floor has many poor optima.
         model.shrunken[: len(own)] = score.slopes[own] / design.main_scales[own]
         level = score.intercept + score.slopes @ design.main_means
-        effects = np.append(level + score.link.shift, score.effects[: score.n_core])
-        model = replace(model, effects=effects, link=score.link.moved(score.link.shift))
+        effects = np.append(level, score.effects[: score.n_core])
+        model = replace(model, effects=effects, link=score.link)
     return model
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from smoothbook._support import TooLargeError
 from smoothbook.fourier import Polynomial
 from smoothbook.interactions.design import LevelSet, Vocabulary
-from smoothbook.interactions.design.terms import CENTRED, IF_MINUS, NONE, SIGN
+from smoothbook.interactions.design.terms import IF_MINUS, NONE, SIGN
 from smoothbook.interactions.report._score import Score
 from smoothbook.tables import BitEncoder, Question
 from smoothbook.targets import ProductDistribution
@@ -60,7 +60,6 @@ def _times(first: Monomials, second: Monomials) -> Monomials:
 def _factor(vocabulary: Vocabulary, factor: int) -> Monomials:
     atom, kind = divmod(factor, 4)
     offset, slope = {SIGN: (-1.0, 2), IF_MINUS: (1.0, -1)}.get(kind, (0.0, 1))
-    offset = -vocabulary.share[atom] if kind == CENTRED else offset
     scaled = {bits: slope * value for bits, value in _atom(vocabulary, atom).items()}
     scaled[frozenset()] += offset
     return {bits: value for bits, value in scaled.items() if value}

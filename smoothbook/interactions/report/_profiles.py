@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from smoothbook.interactions.objective import Loss, Model
+from smoothbook.interactions.objective import Loss
 from smoothbook.interactions.report._score import Score
 
 _N_BINS, _N_POINTS = 25, 300
 
 
-def calibration(losses: list[Loss], models: list[Model]) -> np.ndarray:
+def calibration(losses: list[Loss], scores: list[np.ndarray]) -> np.ndarray:
     """Return the mean score and, below it, the mean target, in bins along the score."""
-    score = np.concatenate([model.score for model in models])
+    score = np.concatenate(scores)
     y, weights = np.concatenate([[loss.y, loss.weights] for loss in losses], axis=1)
     bins = np.digitize(score, np.linspace(score.min(), score.max(), _N_BINS + 1)[1:-1])
     sums = np.array([np.bincount(bins, weights * part) for part in (score, y, 1.0)])

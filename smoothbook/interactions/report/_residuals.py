@@ -6,21 +6,11 @@ from typing import Self
 import numpy as np
 
 from smoothbook.interactions import solvers
-from smoothbook.interactions.objective import Model, Objective
+from smoothbook.interactions.objective import Link, Model, Objective
 
 _MOST_KEPT = 20_000
 _ROWS_IN_TAILS = 10  # A stretch of scores gets its own quantiles if they leave so many rows outside.
 _MOST_STRETCHES = 8
-
-
-def held_out_score(objective: Objective, model: Model) -> np.ndarray:
-    """Estimate the score that each row would get if the coefficients were fitted without it."""
-    pull, curvature = objective.linearise(model)
-    lines, remainder = solvers.lines_of(objective, model), model.background.remainder
-    matrix = solvers.curvature_matrix(lines, curvature, solvers.precisions_of(objective, model))
-    variance = np.einsum("km,km->m", np.linalg.inv(matrix) @ lines, lines)
-    variance += remainder.leverage / curvature.mean() if remainder else 0
-    return model.score - variance * pull / np.maximum(1 - variance * curvature, 0.05)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,20 +23,21 @@ class Residuals:
     log_spreads: np.ndarray
 
     @classmethod
-    def of(cls, objective: Objective, model: Model) -> Self:
-        """Measure a model of a real target."""
-        loss, score = objective.loss, held_out_score(objective, model)
-        residuals = loss.y - model.link.held(score)
+    def of(cls, objective: Objective, model: Model, link: Link, held_out: np.ndarray) -> Self:
+        """Measure a link on scores that did not see their rows, given the core `model`."""
+        is_known = ~np.isnan(held_out)
+        score, weights = held_out[is_known], objective.loss.weights[is_known]
+        residuals = objective.loss.y[is_known] - link.held(score)
         # Leaving a row out does not undo its part in choosing the terms.
         chosen = (objective.settings.freedom_per_term - 1) * (len(model.terms) - 1)
-        residuals /= max(1 - chosen / objective.size, 0.25)
+        residuals /= np.sqrt(max(1 - chosen / objective.size, 0.25))
         knots, log_spreads = np.zeros(1), np.zeros(1)
-        if np.ndim(model.noise):
-            knots, variances = solvers.local_variance(score, residuals**2, loss.weights)
+        if np.ndim(model.noise) and np.ptp(score) > 0:
+            knots, variances = solvers.local_variance(score, residuals**2, weights)
             log_spreads = np.log(np.maximum(variances, 1e-4 * variances.mean() + 1e-300)) / 2
         order = np.argsort(score, kind="stable")
         # Evenly spaced in weight, so that the kept rows count alike.
-        ends, count = loss.weights[order].cumsum(), min(len(score), _MOST_KEPT)
+        ends, count = weights[order].cumsum(), min(len(score), _MOST_KEPT)
         kept = order[np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])]
         scaled = residuals / np.exp(np.interp(score, knots, log_spreads))
         return cls(score[kept], scaled[kept], knots, log_spreads)

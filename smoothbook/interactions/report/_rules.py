@@ -3,7 +3,7 @@
 import numpy as np
 
 from smoothbook.interactions.design import Line, Vocabulary, terms
-from smoothbook.interactions.design.terms import CENTRED, IF_PLUS, NONE, SIGN
+from smoothbook.interactions.design.terms import IF_PLUS, NONE, SIGN
 
 
 def rule_of(vocabulary: Vocabulary, term: np.ndarray) -> str:
@@ -14,8 +14,6 @@ def rule_of(vocabulary: Vocabulary, term: np.ndarray) -> str:
         atom, kind = vocabulary.atoms[factor // 4], factor % 4
         if isinstance(atom, Line):
             numbers.append(atom.alone if len(factors) == 1 else atom.as_factor)
-        elif kind == CENTRED:
-            numbers.append(f"[{atom.yes}]")
         elif kind == SIGN:
             signs.append(atom.yes)
         else:

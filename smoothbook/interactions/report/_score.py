@@ -1,6 +1,6 @@
 """A fitted score, freed from the rows that it was fitted to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from smoothbook._support import spans
 from smoothbook.interactions.design import Curves, Design, Vocabulary, multiply_out, terms
 from smoothbook.interactions.objective import Link, Model
+from smoothbook.interactions.solvers import curvature_matrix
 
 _PREDICTION_CELLS = 2**22
 
@@ -40,15 +41,48 @@ class Score:
             places = vocabulary.mains_in(model.terms[index])
             slopes[places] += model.effects[index]
             is_core[index] = not len(places)
-        listed, effects, curves = [model.terms[is_core]], [model.effects[is_core]], {}
-        for block, coefficients in model.background.split(model.shrunken):
-            if block.curves:
-                curves[block.key] = block.curves, coefficients, block.variance
-            elif block.kind == "weak":
-                listed.append(block.members[coefficients != 0])
-                effects.append((coefficients * block.scales)[coefficients != 0])
-        rest = np.concatenate(listed), np.concatenate(effects), int(is_core.sum()), model.link
+        blocks = model.background.split(model.shrunken)
+        curves = {b.key: (b.curves, part, b.variance) for b, part in blocks if b.curves}
+        rest = model.terms[is_core], model.effects[is_core], int(is_core.sum()), model.link
         return cls(vocabulary, intercept, slopes, curves, *rest)
+
+    @classmethod
+    def mixture(cls, parts: list[tuple[Self, float]], shift: float, link: Link) -> Self:
+        """Add up scores, each times its share. The terms of the first one are the core."""
+        first = parts[0][0]
+        listed = np.concatenate([score.terms for score, _ in parts])
+        distinct, effects = terms.union(listed), np.concatenate([w * s.effects for s, w in parts])
+        effects = (terms.keys(distinct)[:, None] == terms.keys(listed)) @ effects
+        curves: dict[int, tuple[Curves, np.ndarray, float]] = {}
+        for score, share in parts:
+            for column, (shapes, coefficients, variance) in score.curves.items():
+                before = curves[column][1] if column in curves else 0
+                curves[column] = shapes, before + share * coefficients, variance
+        intercept = shift + sum(share * score.intercept for score, share in parts)
+        slopes = np.sum([share * score.slopes for score, share in parts], axis=0)
+        return cls(first.vocabulary, intercept, slopes, curves, distinct, effects, first.n_core, link)
+
+    def shortened(self, design: Design, weights: np.ndarray, room: int) -> Self:
+        """Keep no more weak terms than there is room for, and let them stand in for the rest."""
+        if len(self.terms) <= self.n_core + room:
+            return self
+        listed = np.concatenate([terms.constant(self.terms.shape[1]), self.terms])
+        products = np.zeros((len(listed), len(listed)))
+        for rows in design.blocks(len(listed)):
+            products += curvature_matrix(design.values(listed, rows), weights[rows])
+        effects, n_sure = np.append(self.intercept, self.effects), 1 + self.n_core
+        sizes = effects**2 * (products.diagonal() - products[0] ** 2 / products[0, 0])
+        order = n_sure + np.argsort(-sizes[n_sure:], kind="stable")
+        kept, lost = np.append(np.arange(n_sure), order[:room]), order[room:]
+        # One row's worth of ridge, since the terms may depend on each other.
+        among = products[np.ix_(kept, kept)] + np.eye(len(kept))
+        effects = effects[kept] + np.linalg.solve(among, products[np.ix_(kept, lost)] @ effects[lost])
+        return replace(self, intercept=float(effects[0]), terms=listed[kept[1:]], effects=effects[1:])
+
+    def centred(self) -> Self:
+        """Shift a score of log-odds, so that 0 is an even chance under its link."""
+        even = self.link.even_score()
+        return replace(self, intercept=self.intercept - even, link=self.link.moved(-even))
 
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
         """Return the score of each row of an encoded table."""
@@ -100,5 +134,5 @@ class Score:
         atoms, listed = terms.compacted(self.terms[indices])
         for rows in spans(len(matrix) if len(listed) else 0, _PREDICTION_CELLS // (len(listed) + 1)):
             table = self.vocabulary.ask(matrix[rows], atoms)
-            total[rows] = self.effects[indices] @ multiply_out(table, self.vocabulary.share[atoms], listed)
+            total[rows] = self.effects[indices] @ multiply_out(table, listed)
         return total

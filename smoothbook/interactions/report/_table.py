@@ -30,15 +30,18 @@ class Terms(pd.DataFrame):
         return html and html.replace("<div>", '<div class="tex2jax_ignore mathjax_ignore">', 1)
 
 
-def describe(design: Design, weights: np.ndarray, score: Score, core: list[Finding]) -> pd.DataFrame:
-    """List the findings and then the weak terms, in the units of the score."""
+def describe(
+    design: Design, weights: np.ndarray, core: list[Finding], score: Score, full: Score
+) -> pd.DataFrame:
+    """List the findings in the core's `score`, and then the terms that `full` adds to that."""
     vocabulary, names = score.vocabulary, score.vocabulary.columns.names
+    added = full.effects - np.pad(score.effects, (0, len(full.effects) - len(score.effects)))
     rows = list(core)
-    for index, term in enumerate(score.terms[score.n_core :], start=score.n_core):
+    for term in full.terms[added != 0]:
         groups = tuple((j,) for j in np.unique(vocabulary.column[terms.atoms_of(term)]).tolist())
-        rows.append(Finding(rule_of(vocabulary, term), groups, term, unit_of_effect(vocabulary, term), index))
+        rows.append(Finding(rule_of(vocabulary, term), groups, term, unit_of_effect(vocabulary, term)))
     shapes = np.concatenate([score.terms[:0], *(row.shape[None] for row in rows)])
-    coefficients = np.array([row.coefficient(score) for row in rows])
+    coefficients = np.append([row.coefficient(score) for row in core], added[added != 0])
     spread = _spreads(design, weights, shapes) * np.abs(coefficients)
     for index, row in enumerate(core):
         if row.curve_weights is not None:

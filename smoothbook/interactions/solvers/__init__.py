@@ -1,19 +1,22 @@
 """Each solver takes a model and returns one that the objective should like better."""
 
-from smoothbook.interactions.solvers._linear import curvature_matrix, lines_of, precisions_of, refit
+from smoothbook.interactions.solvers._linear import curvature_matrix, held_out_score, lines_of, precisions_of, refit
 from smoothbook.interactions.solvers._noise import local_variance, renoise
 from smoothbook.interactions.solvers._selection import drop_terms, parabola, select, shortlist
 from smoothbook.interactions.solvers._shrinkage import NEAR_LINES, bare_model, reshrink, with_blocks
 from smoothbook.interactions.solvers._ties import tie_effects
 from smoothbook.interactions.solvers._tuning import polish, tune
-from smoothbook.interactions.solvers._weak import add_weak_terms
+from smoothbook.interactions.solvers._lasso import lasso_step
+from smoothbook.interactions.solvers._links import best_link
 
 __all__ = [
     "NEAR_LINES",
-    "add_weak_terms",
     "bare_model",
+    "best_link",
     "curvature_matrix",
     "drop_terms",
+    "held_out_score",
+    "lasso_step",
     "lines_of",
     "local_variance",
     "parabola",

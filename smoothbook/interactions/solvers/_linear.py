@@ -68,3 +68,13 @@ def refit(objective: Objective, model: Model, tolerance: float = 0.05) -> Model:
         if gain < tolerance:
             break
     return model
+
+
+def held_out_score(objective: Objective, model: Model) -> np.ndarray:
+    """Estimate the score that each row would get if the coefficients were fitted without it."""
+    pull, curvature = objective.linearise(model)
+    lines, remainder = lines_of(objective, model), model.background.remainder
+    matrix = curvature_matrix(lines, curvature, precisions_of(objective, model))
+    variance = np.einsum("km,km->m", np.linalg.inv(matrix) @ lines, lines)
+    variance += remainder.leverage / curvature.mean() if remainder else 0
+    return model.score - variance * pull / np.maximum(1 - variance * curvature, 0.05)

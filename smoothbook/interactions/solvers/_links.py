@@ -41,19 +41,33 @@ def relink(objective: Objective, model: Model) -> Model:
     """Return the model under the best link. That is the plain one, unless another pays."""
     if not objective.settings.saturate or np.ptp(model.score) < 1e-9:
         return model
+    link, scale, shift = best_link(objective, model)
+    if link.is_plain and model.link.is_plain and not isinstance(objective.loss, ClassLoss):
+        return model
+    return replace(model.rescaled(max(scale, 1e-3), shift), link=link)
+
+
+def best_link(objective: Objective, model: Model) -> tuple[Link, float, float]:
+    """Return a link, and the scale and shift that the score needs under it.
+
+    With `saturate` off, classes keep the floor and ceiling that they have.
+    """
+    if np.ptp(model.score) < 1e-9:
+        return model.link, 1.0, 0.0
     count = int(np.clip(2 * objective.size ** (1 / 3), 6, _MOST_KNOTS))
     cells, knots = _Cells.of(objective, model), spread_knots(model.score, count, 0.6)
     if isinstance(objective.loss, ClassLoss):
         return _link_classes(objective, model, cells, knots)
     scale, shift = _straight_line(cells.score, cells.y, cells.weights)
-    straight = cells.weights @ (cells.y - scale * cells.score - shift) ** 2
-    bend, misfit, penalty = _fit_bend(cells, knots, objective.settings)
-    is_forced = objective.settings.saturate != "auto"
-    if (is_forced or misfit + penalty < straight) and bend.slopes.any():
-        return _normalised(objective, model, Link(bend, penalty=penalty))
-    if model.link.is_plain or scale <= 0:
-        return model
-    return replace(model.rescaled(scale, shift), link=Link())
+    if scale <= 0:
+        return Link(), 0.0, objective.loss.intercept()
+    if objective.settings.saturate:
+        straight = cells.weights @ (cells.y - scale * cells.score - shift) ** 2
+        bend, misfit, penalty = _fit_bend(cells, knots, objective.settings)
+        if objective.settings.saturate is True or misfit + penalty < straight:
+            bent = _normalised(Link(bend, penalty=penalty), model.score, objective.loss.weights)
+            return bent or (Link(), scale, shift)
+    return Link(), scale, shift
 
 
 def _straight_line(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
@@ -82,25 +96,23 @@ def _fit_bend(cells: _Cells, knots: np.ndarray, settings: Settings) -> tuple[Ben
     return min(fits, key=lambda fit: fit[1] + fit[2])
 
 
-def _normalised(objective: Objective, model: Model, link: Link) -> Model:
-    """Rescale the score until it is the best straight line through the bend, over the rows."""
-    assert link.bend is not None
-    scale, shift = _straight_line(model.score, link.bend(model.score)[0], objective.loss.weights)
-    if scale < 1e-9:
-        return model
-    bend = Bend(scale * link.bend.knots + shift, link.bend.slopes / scale, link.bend.start)
-    return replace(model.rescaled(scale, shift), link=replace(link, bend=bend))
+def _normalised(link: Link, score: np.ndarray, weights: np.ndarray) -> tuple[Link, float, float] | None:
+    """Rescale the score until it is the best straight line through the bend, if that rises."""
+    scale, shift = _straight_line(score, link.bent(score)[0], weights)
+    return (link.of_scaled(1 / scale, -shift / scale), scale, shift) if scale > 1e-6 else None
 
 
-def _link_classes(objective: Objective, model: Model, cells: _Cells, knots: np.ndarray) -> Model:
+def _link_classes(
+    objective: Objective, model: Model, cells: _Cells, knots: np.ndarray
+) -> tuple[Link, float, float]:
     settings = objective.settings
-    fits = [_fit_logistic(objective, model, cells, False)] if settings.saturate == "auto" else []
-    if not fits or fits[0][0] > settings.link_penalty:
+    fits = [] if settings.saturate is True else [_fit_logistic(objective, model, cells, False)]
+    if not fits or (settings.saturate and fits[0][0] > settings.link_penalty):
         fits.append(_fit_logistic(objective, model, cells, True))
     _, scale, shift, link = min(fits, key=lambda fit: fit[0] + fit[3].penalty)
-    model = replace(model.rescaled(scale, shift), link=link)
-    if settings.n_scores > 1:  # The classes will share one link, which only a floor lets them do.
-        return model
+    # Several classes will share one link, which only a floor lets them do.
+    if settings.n_scores > 1 or not settings.saturate:
+        return link, scale, shift
     cells, knots = replace(cells, score=scale * cells.score + shift), scale * knots + shift
     loss, bent = ClassLoss(cells.y, cells.weights), link
     best, least = link, loss.deviances(cells.score, link, 1.0).sum() + link.penalty
@@ -115,7 +127,8 @@ def _link_classes(objective: Objective, model: Model, cells: _Cells, knots: np.n
         if total > least - 0.1:
             break
         best, least = bent, total
-    return model if best.bend is None else _normalised(objective, model, best)
+    found = best.bend and _normalised(best, scale * model.score + shift, objective.loss.weights)
+    return (found[0], found[1] * scale, found[1] * shift + found[2]) if found else (link, scale, shift)
 
 
 def _fit_logistic(
@@ -126,7 +139,9 @@ def _fit_logistic(
     penalty = has_floor * (settings.link_penalty + settings.freedom_penalty)
 
     def link_at(point: np.ndarray) -> Link:
-        floor, gap = (expit(point[2:]) / 2).tolist() if has_floor else (0.0, 0.0)
+        if not has_floor:
+            return Link() if settings.saturate else replace(model.link, bend=None)
+        floor, gap = (expit(point[2:]) / 2).tolist()
         return Link(None, floor, 1 - gap, penalty)
 
     def misfit(point: np.ndarray) -> tuple[float, np.ndarray]:

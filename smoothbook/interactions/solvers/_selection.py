@@ -23,20 +23,21 @@ def shortlist(objective: Objective, model: Model, pool: np.ndarray) -> np.ndarra
     return pool[len(chosen) :][np.argsort(-benefits, kind="stable")]
 
 
-def select(objective: Objective, model: Model, pool: np.ndarray, most_terms: int) -> Model:
+def select(objective: Objective, model: Model, pool: np.ndarray) -> Model:
     """Move under a parabola that bounds the loss; failing that, add terms under Newton's."""
     current, before = list(range(len(model.terms))), objective(model)
+    most_terms = objective.settings.max_terms
     n_moves = 6 + len(current)  # Few at first, while the pool is still far from the truth.
-    stepwise = parabola(objective, model, pool, bounding=True)
+    stepwise = parabola(objective, model, pool, bounding=True, is_guarded=True)
     chosen = stepwise.improve(current, most_terms, n_moves, drop=True)
     if chosen != current:
         moved = replace(model, terms=pool[chosen], effects=stepwise.effects(chosen))
-        model = min(model, refit(objective, _carried(objective, model, moved)), key=objective)
+        model = min(model, refit(objective, carried(objective, model, moved, True)), key=objective)
     is_exact = isinstance(objective.loss, SquaredLoss) and model.link.is_plain
     if is_exact or objective(model) < before - _CLEAR_PROGRESS:
         return model
     pool, current = terms.union(model.terms, pool), list(range(len(model.terms)))
-    stepwise = parabola(objective, model, pool, bounding=False)
+    stepwise = parabola(objective, model, pool, bounding=False, is_guarded=True)
     for term in stepwise.improve(current, most_terms, n_moves, drop=False)[len(current) :]:
         longer = np.vstack([model.terms, pool[term]])
         trial = refit(objective, replace(model, terms=longer, effects=np.append(model.effects, 0)))
@@ -57,11 +58,12 @@ def drop_terms(objective: Objective, model: Model) -> Model:
 
 
 def parabola(
-    objective: Objective, model: Model, pool: np.ndarray, bounding: bool, is_rough: bool = False
+    objective: Objective, model: Model, pool: np.ndarray, bounding: bool, is_rough: bool = False, is_guarded: bool = False
 ) -> Stepwise:
     """Expand the objective around `model`, and let the background follow the terms.
 
-    A rough one is in single precision, and can only compare single moves from the model.
+    A rough one is in single precision, and can only compare single moves from the model. A guarded
+    one also scores each term against its own rows' residuals, so that outliers buy no term.
     """
     design, background, k = objective.design, model.background, len(model.terms)
     pull, curvature = objective.linearise(model, bounding)
@@ -88,7 +90,7 @@ def parabola(
     target = gradient + model.effects @ rows[:k]
     rows[np.diag_indices(len(rows))] += ridge[: len(rows)]
     limits = np.full(len(pool), np.inf)
-    if isinstance(objective.loss, SquaredLoss) and not is_rough:
+    if is_guarded and isinstance(objective.loss, SquaredLoss):
         own[np.diag_indices(k)] += ridge[:k]
         overlap = np.linalg.solve(own, crossed[:-1]).T
 
@@ -96,7 +98,6 @@ def parabola(
             novel = design.values(pool, rows) - overlap @ lines[:, rows]
             return [novel**2 @ pull[rows] ** 2]
 
-        # Each term is also scored against its own rows' residuals, so that outliers buy no term.
         limits = gradient**2 / (_summed(design, len(pool), variances)[0] + 1e-300)
     reduced = diagonal + ridge - np.einsum("qc,qc->c", crossed[k:-1], absorbed)
     least_novelty = ridge + (1e-5 if is_rough else 1e-10) * diagonal
@@ -116,12 +117,12 @@ def _summed(
     return totals
 
 
-def _carried(objective: Objective, before: Model, after: Model) -> Model:
+def carried(objective: Objective, before: Model, after: Model, bounding: bool) -> Model:
     """Move the background as the parabola did, so that the refit starts near its end."""
     background = before.background
     if not background.blocks:
         return after
-    pull, curvature = objective.linearise(before, bounding=True)
+    pull, curvature = objective.linearise(before, bounding)
     old, new = (model.effects @ objective.design.values(model.terms) for model in (before, after))
     gradient = background.values @ (pull - curvature * (new - old))
     matrix = curvature_matrix(background.values, curvature, background.precisions)

@@ -14,7 +14,7 @@ from smoothbook.interactions.solvers._remainder import fit_remainder
 COVARIATES, NEAR_LINES, ORDERED, LEVELS = -4, -3, -2, -1  # Keys of blocks of lines, as columns are.
 _FEWEST_JOINT_LINES, _MOST_JOINT_LINES = 64, 400
 _LINES_PER_CURVE = 12
-_MOST_UPDATES = 12
+_MOST_UPDATES = 8
 _VARIANCES = 1e-14, 1e4
 
 
@@ -177,7 +177,7 @@ def _learn_variances(
             # The block's Bayes factor is the ratio of its prior to its posterior density at 0.
             evidence = whitened[own] @ np.linalg.solve(part, whitened[own])
             evidence += np.linalg.slogdet(part)[1]
-            margins[index] = -np.inf if evidence < 0.1 else evidence - blocks[index].penalty
+            margins[index] = evidence - blocks[index].penalty if evidence > 0.1 else -np.inf
         if margins.min() >= 0:
             break
         is_on[margins == margins.min()] = False

@@ -12,7 +12,7 @@ from smoothbook.interactions.solvers._shrinkage import COVARIATES, reshrink, wit
 from smoothbook.interactions.solvers._tuning import tune
 
 _FEWEST_TIED = 3
-_LEAST_AGREEMENT = 0.84  # Rounding keeps 0.81 of the squares of effects that are merely normal.
+_LEAST_AGREEMENT = 0.82  # Rounding keeps 0.81 of the squares of effects that are merely normal.
 
 
 def tie_effects(objective: Objective, model: Model) -> Model:
