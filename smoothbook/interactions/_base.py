@@ -127,9 +127,13 @@ class InteractionModel(TableLearner):
         del data, given
         bar = progress_bar(self.progress, "Finding interactions", None, " steps")
         with bar, one_blas_thread():
-            cores = self._fit_cores(design, classes, labels, weights[order], given_labels, bar.update)
+            cores = self._fit_cores(
+                design, classes, labels, weights[order], given_labels, bar.update
+            )
             rng = estimator_rng(self.random_state)
-            self._report(cores, [blend(c, rng, bar.update) if self.weak_terms else alone(c) for c in cores])
+            self._report(
+                cores, [blend(c, rng, bar.update) if self.weak_terms else alone(c) for c in cores]
+            )
         return self
 
     def intervals(
@@ -183,14 +187,18 @@ class InteractionModel(TableLearner):
         labels, weights = data.labels[kept], data.effective_weights()[kept]
         design = Design.of(self._scores[0].vocabulary, data.rows.take(kept).matrix, self.n_jobs)
         parts, freedom = [np.empty((0, 2))], len(kept)
-        for loss, score, findings in zip(self._losses(labels, weights), self._cores, self._findings, strict=True):
+        for loss, score, findings in zip(
+            self._losses(labels, weights), self._cores, self._findings, strict=True
+        ):
             if findings:
                 with one_blas_thread():
                     objective = Objective(design, loss, self._settings(len(self._scores)))
                     found, left = report.estimate_effects(objective, score, findings)
                 freedom = min(freedom, left)
                 parts.append(self._unit * found)
-        table = self.terms_[self.terms_["core"]].drop(columns=["share", "strength", "core", "groups"])
+        table = self.terms_[self.terms_["core"]].drop(
+            columns=["share", "strength", "core", "groups"]
+        )
         table[["effect", "std_error"]] = np.concatenate(parts)[self._ranking]
         return report.add_intervals(table, freedom, confidence)
 
@@ -376,7 +384,11 @@ class InteractionModel(TableLearner):
         score, unit = self._score_of(label)
         having = score.main_columns
         having = having[np.argsort(-self.feature_importances_[having], kind="stable")]
-        chosen = having[:6].tolist() if columns is None else _positions(columns, self._columns, "columns")
+        chosen = (
+            having[:6].tolist()
+            if columns is None
+            else _positions(columns, self._columns, "columns")
+        )
         panels = [report.profile(score, column, unit) for column in chosen]
         return draw_main_effects(panels, self._scale(label))
 
@@ -407,7 +419,9 @@ class InteractionModel(TableLearner):
         self.terms_ = table.iloc[order].reset_index(drop=True)
         intercepts = self._origin + self._unit * np.array([s.intercept for s in self._scores])
         self.intercept_ = intercepts if len(intercepts) > 1 else float(intercepts[0])
-        read = [(s.main_columns, s.vocabulary.column[terms.atoms_of(s.terms)]) for s in self._scores]
+        read = [
+            (s.main_columns, s.vocabulary.column[terms.atoms_of(s.terms)]) for s in self._scores
+        ]
         self.relevant_bits_ = np.unique(np.concatenate([part for both in read for part in both]))
         variances = np.sum([report.column_variances(design, weights, s) for s in self._scores], 0)
         self.feature_importances_ = variances / (variances.sum() or 1.0)

@@ -98,7 +98,9 @@ def _is_exact(core: Core) -> bool:
     return left <= (_NEGLIGIBLE if is_classes else _NEGLIGIBLE**2) * _blind_errors(objective).sum()
 
 
-def _is_worthwhile(core: Core, is_judged: np.ndarray, sparse: np.ndarray, mixed: np.ndarray) -> bool:
+def _is_worthwhile(
+    core: Core, is_judged: np.ndarray, sparse: np.ndarray, mixed: np.ndarray
+) -> bool:
     """Compare the held-out errors of the mixture with those of the core's versions."""
     objective, model = core.objective, core.model
     # The folds may fail to find a core that is right. Its own penalty bounds how far it overfits.
@@ -133,7 +135,11 @@ def _members(core: Core, rows: np.ndarray, tick: Callable[[], object]) -> Iterat
     yield sparse
     tick()
     is_additive = core.model is core.additive or core.additive.background.spread is None
-    yield replace(sparse, score=0 * sparse.score) if is_additive else _relearned(objective, core.additive, model)
+    yield (
+        replace(sparse, score=0 * sparse.score)
+        if is_additive
+        else _relearned(objective, core.additive, model)
+    )
     lasso = solvers.renoise(objective, sparse, may_vary=False)
     if isinstance(objective.loss, ClassLoss) and not lasso.link.is_plain:
         lasso = solvers.reshrink(objective, solvers.refit(objective, replace(lasso, link=Link())))
@@ -148,7 +154,9 @@ def _relearned(objective: Objective, model: Model, guide: Model) -> Model:
     """Fit a model under the guide's link, from the guide's score: a flat link would hold it fast."""
     lines, remainder = solvers.lines_of(objective, model), model.background.remainder
     target, weights = guide.score - (remainder.score if remainder else 0), objective.loss.weights
-    start = np.linalg.solve(solvers.curvature_matrix(lines, weights, 1e-3), lines @ (weights * target))
+    start = np.linalg.solve(
+        solvers.curvature_matrix(lines, weights, 1e-3), lines @ (weights * target)
+    )
     effects, shrunken = np.split(start, [len(model.terms)])
     model = replace(model, effects=effects, shrunken=shrunken, link=guide.link, noise=1.0)
     model = solvers.renoise(objective, solvers.refit(objective, model))
@@ -160,15 +168,24 @@ def _lasso_pool(objective: Objective, model: Model) -> np.ndarray:
     strongest = own[np.argsort(-np.abs(model.effects), kind="stable")]
     edited = edits(vocabulary, strongest[:40])[: most_edits(objective)]
     # The largest main effects of the background have children too.
-    mains = np.abs(model.main_effects(len(vocabulary.main_atoms))) * ~vocabulary.is_covariate[vocabulary.main_columns]
-    atoms = vocabulary.main_atoms[np.argsort(-mains, kind="stable")[: min(20, np.count_nonzero(mains))]]
-    singles = terms.singles(4 * atoms + np.where(vocabulary.is_line(atoms), terms.CENTRED, terms.IF_PLUS), own.shape[1])
+    mains = (
+        np.abs(model.main_effects(len(vocabulary.main_atoms)))
+        * ~vocabulary.is_covariate[vocabulary.main_columns]
+    )
+    atoms = vocabulary.main_atoms[
+        np.argsort(-mains, kind="stable")[: min(20, np.count_nonzero(mains))]
+    ]
+    singles = terms.singles(
+        4 * atoms + np.where(vocabulary.is_line(atoms), terms.CENTRED, terms.IF_PLUS), own.shape[1]
+    )
     parents = terms.union(own[:1], singles, strongest[:100], edited)[:250]
     grown = extensions(objective, model, own[:1], 60), extensions(objective, model, parents, 150)
     return make_pool(vocabulary, own, *grown, edited)
 
 
-def _forward_mixture(steps: np.ndarray, errors_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def _forward_mixture(
+    steps: np.ndarray, errors_of: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
     """Add one member at a time, with replacement, and return the best weights on the way."""
     weights, tried = np.zeros(steps.shape[1]), []
     for count in range(1, _N_PICKS + 1):

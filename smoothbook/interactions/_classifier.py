@@ -276,7 +276,9 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         if label is None and len(classes) <= 2:
             label = classes[-1]
         index = classes.index(check_choice("label", label, classes))
-        return (self._scores[0], 2.0 * index - 1) if len(classes) == 2 else (self._scores[index], 1.0)
+        return (
+            (self._scores[0], 2.0 * index - 1) if len(classes) == 2 else (self._scores[index], 1.0)
+        )
 
     def _join(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
         table = pd.concat(tables, ignore_index=True)

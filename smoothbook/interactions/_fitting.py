@@ -30,10 +30,16 @@ def fit_cores(
     design: Design, losses: list[Loss], settings: Settings, tick: Callable[[], object]
 ) -> list[Core]:
     """Search for a model of each loss. Several classes end with one link."""
+    rows = np.random.default_rng(0).permutation(design.m)[: settings.rehearsal_rows]
+    rehearsed: list[Model | None] = [None] * len(losses)
+    if design.m > 2 * len(rows):
+        parts = [replace(loss, y=loss.y[rows], weights=loss.weights[rows]) for loss in losses]
+        brief = replace(settings, effort=settings.effort / 4)
+        rehearsed = [core.model for core in fit_cores(design.take(rows), parts, brief, tick)]
     searched = searched_bits(design, settings)
     bits = design.bits.only(searched) if len(searched) else None
     cores = []
-    for loss in losses:
+    for loss, start in zip(losses, rehearsed, strict=True):
         objective = Objective(design, loss, settings)
         if np.ptp(loss.y) == 0:
             cores.append(Core(objective, objective.constant(), objective.constant()))
@@ -44,9 +50,11 @@ def fit_cores(
             parities = Parities(objective, searched, bits)
             proposers = parities, NearbyParities(objective), Annealing(objective, searched)
             search = Search(objective, proposers, tick)
-            model, degree = search.run(), parities.exhaustive_degree
+            model, degree = search.run(start), parities.exhaustive_degree
             least = _detectable_effect(objective, model, searched, degree)
-            cores.append(Core(objective, model, search.additive, degree, parities.share_of_pairs, least))
+            cores.append(
+                Core(objective, model, search.additive, degree, parities.share_of_pairs, least)
+            )
     return _with_one_link(cores) if len(cores) > 1 else cores
 
 
@@ -56,7 +64,9 @@ def _with_one_link(cores: list[Core]) -> list[Core]:
     settings = cores[0].objective.settings
     links = [Link()] if settings.saturate is not True or not floored else []
     if floored:
-        floor, ceiling = np.median([(link.floor, link.ceiling) for link in floored], axis=0).tolist()
+        floor, ceiling = np.median(
+            [(link.floor, link.ceiling) for link in floored], axis=0
+        ).tolist()
         links.append(Link(None, floor, ceiling, floored[0].penalty / len(cores)))
 
     def under(link: Link, core: Core) -> Core:
@@ -70,7 +80,9 @@ def _with_one_link(cores: list[Core]) -> list[Core]:
     return min(options, key=lambda option: sum(core.objective(core.model) for core in option))
 
 
-def _detectable_effect(objective: Objective, model: Model, searched: np.ndarray, degree: int) -> float:
+def _detectable_effect(
+    objective: Objective, model: Model, searched: np.ndarray, degree: int
+) -> float:
     """Return the effect at which a parity of the exhaustive degree is kept 80% of the time."""
     vocabulary = objective.design.vocabulary
     first_bits = searched[np.unique(vocabulary.column[searched], return_index=True)[1]]

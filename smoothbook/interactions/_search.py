@@ -31,10 +31,17 @@ class Search:
         additive = solvers.tune(objective, solvers.reshrink(objective, self._bare))
         self._model = self.additive = solvers.tie_effects(objective, additive)
         self._restarted_from: bytes | None = None
+        self._may_restart = True
 
-    def run(self) -> Model:
-        """Alternate searches and selection, until a large search finds nothing."""
+    def run(self, rehearsed: Model | None = None) -> Model:
+        """Alternate searches and selection, until a large search finds nothing.
+
+        A model that was `rehearsed` on a part of the rows takes the place of the restarts.
+        """
         settings, loss = self._objective.settings, self._objective.loss
+        if rehearsed is not None:
+            self._may_restart = False
+            self._try_whole(rehearsed.terms, rehearsed.effects)
         if self._proposers:
             self._step(settings.small_search, False)
             for share in settings.large_searches:
@@ -42,7 +49,9 @@ class Search:
                     if len(self._model.terms) == 1 or not self._step(settings.small_search, False):
                         break
                 # The less there is left to explain, the less a long search can win.
-                left = (loss.y - loss.mean(self._model.score, self._model.link)).var() / loss.y.var()
+                left = (
+                    loss.y - loss.mean(self._model.score, self._model.link)
+                ).var() / loss.y.var()
                 if not self._step(share * float(np.clip(left, _LEAST_SHARE_LEFT, 1)), True):
                     break
         return solvers.polish(self._objective, self._model)
@@ -60,7 +69,7 @@ class Search:
         for proposal in proposals:
             if proposal.effects is not None:
                 self._try_whole(proposal.terms, proposal.effects)
-        if self._model.terms.tobytes() != self._restarted_from:
+        if self._may_restart and self._model.terms.tobytes() != self._restarted_from:
             self._restart(seeds)
             self._restarted_from = self._model.terms.tobytes()
         after = objective(self._model)
@@ -89,7 +98,9 @@ class Search:
             overshot = settle(cheap, self._model, seeds, 3)
             self._offer(self._settle(overshot, seeds[:0]))
         known = self._model.terms
-        known = terms.union(known, edits(objective.design.vocabulary, known)[: most_edits(objective)])
+        known = terms.union(
+            known, edits(objective.design.vocabulary, known)[: most_edits(objective)]
+        )
         most_terms = min(2 * len(self._model.terms) + 24, settings.max_terms)
         short = replace(objective, settings=replace(settings, max_terms=most_terms))
         bare = settle(short, self._bare, terms.union(known, seeds), 10, is_bare=True)
@@ -101,4 +112,6 @@ class Search:
 
     def _settle(self, model: Model, seeds: np.ndarray, most_rounds: int | None = None) -> Model:
         self._tick()
-        return settle(self._objective, model, seeds, most_rounds or self._objective.settings.most_rounds)
+        return settle(
+            self._objective, model, seeds, most_rounds or self._objective.settings.most_rounds
+        )

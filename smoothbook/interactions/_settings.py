@@ -31,11 +31,12 @@ class Settings:
 
     # The search.
     search_work: float = 5e8  # For up to 100,000 cells; it grows as their number to the power 0.4.
-    pair_work: float = 8e9  # Every pair is tried if that takes no more.
+    pair_work: float = 1.5e10  # Every pair is tried if that takes no more.
     annealing_work: float = 3e8
     small_search: float = 1 / 16
     large_searches: tuple[float, ...] = (1, 1 / 3, 1 / 3)
     copy_tolerance: float = 0.05  # Near copies differ in this share of their rarer value's rows.
+    rehearsal_rows: int = 12_000  # A table of over twice as many is first searched on so many.
     most_edits: int = 2000
     shortlist: int = 200
     most_rounds: int = 25

@@ -7,8 +7,8 @@ from smoothbook.interactions.design import terms
 from smoothbook.interactions.objective import Model, Objective
 from smoothbook.interactions.proposers import edits, extensions, level_sets, make_pool
 
-_MOST_POOL_VALUES = 60_000_000
-_N_LEADERS, _N_SEEDS = 16, 150
+_MOST_POOL_VALUES = 30_000_000
+_N_LEADERS = 16
 
 
 def settle(
@@ -38,7 +38,9 @@ def most_edits(objective: Objective) -> int:
     return min(objective.settings.most_edits, max(_MOST_POOL_VALUES // objective.design.m, 200))
 
 
-def _candidates(objective: Objective, model: Model, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _candidates(
+    objective: Objective, model: Model, seeds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Return a short pool that begins with the model's terms, and the seeds worth keeping."""
     vocabulary, settings, own = objective.design.vocabulary, objective.settings, model.terms
     rng = np.random.default_rng(int(terms.keys(own).sum()))
@@ -46,10 +48,11 @@ def _candidates(objective: Objective, model: Model, seeds: np.ndarray) -> tuple[
     grown = extensions(objective, model, terms.union(own, edited), 100)
     pool = make_pool(vocabulary, own, seeds, grown, edited, level_sets(objective, model, own))
     ranked = solvers.shortlist(objective, model, pool)
+    short = min(settings.shortlist, most_edits(objective) // 4)
     # The most promising newcomers are edited too: a term may need two edits before it pays.
     leaders = ranked[:_N_LEADERS]
-    varied = terms.union(leaders, edits(vocabulary, leaders))
+    varied = terms.union(leaders, edits(vocabulary, leaders))[: 2 * short]
     grown, divided = extensions(objective, model, varied, 60), level_sets(objective, model, leaders)
-    pool = make_pool(vocabulary, own, ranked[: settings.shortlist], varied, grown, divided)
+    pool = make_pool(vocabulary, own, ranked[:short], varied, grown, divided)
     ranked = solvers.shortlist(objective, model, pool)
-    return np.concatenate([own, ranked[: settings.shortlist]]), ranked[:_N_SEEDS]
+    return np.concatenate([own, ranked[:short]]), ranked[:short]

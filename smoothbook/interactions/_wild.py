@@ -26,7 +26,9 @@ def far_values(values: np.ndarray) -> np.ndarray:
     n_high = (deviations[order] > 0).cumsum()[counts - 1]
     is_both_ways = np.minimum(n_high, counts - n_high) >= np.maximum(counts / 3, 2)
     is_apart = (last > _FAR * rest) & (last > _GAP * following)
-    is_far = (rest > 0) & (is_apart | is_both_ways & (last > _FAR_BOTH_WAYS * rest) & (last > following))
+    is_far = (rest > 0) & (
+        is_apart | is_both_ways & (last > _FAR_BOTH_WAYS * rest) & (last > following)
+    )
     return np.isin(np.arange(len(values)), order[: counts[is_far].max(initial=0)])
 
 
@@ -44,7 +46,9 @@ def is_explained(values: np.ndarray, is_far: np.ndarray, predicted: np.ndarray) 
 
 def warn_of_wild_rows(rows: np.ndarray, values: np.ndarray) -> None:
     """Name the rows that are left out."""
-    named = [f"row {row} ({value:g})" for row, value in zip(rows[:_MOST_NAMED], values, strict=False)]
+    named = [
+        f"row {row} ({value:g})" for row, value in zip(rows[:_MOST_NAMED], values, strict=False)
+    ]
     more = f" and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
     warnings.warn(
         f"y is wild in {', '.join(named)}{more}, counting from 0: far from all other values, and "

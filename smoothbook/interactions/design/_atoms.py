@@ -52,7 +52,9 @@ class Line:
         scaled = values / unit
         mean, spread = unit * float(scaled.mean()), unit * float(scaled.std())
         is_number, has_few = isinstance(reading, Numbers), len(distinct) <= _FEW_VALUES
-        centre = 0.0 if abs(mean) < spread / 4 else round(mean, -math.floor(math.log10(spread) - 0.3))
+        centre = (
+            0.0 if abs(mean) < spread / 4 else round(mean, -math.floor(math.log10(spread) - 0.3))
+        )
         centre = centre if is_number else round(centre)
         # A rare genotype would get a huge prior effect from its small standard deviation.
         scale = min(high / 2 - low / 2, 2 * spread) if has_few else spread
@@ -61,7 +63,10 @@ class Line:
             alone, as_factor = name, f"({name} {shift})" if centre else name
         else:
             steps = _UNIT_NAMES.get(getattr(reading, "unit", ""), "levels")
-            alone, as_factor = f"{name}, in {steps}", f"({name} − {reading.show(centre)}, in {steps})"
+            alone, as_factor = (
+                f"{name}, in {steps}",
+                f"({name} − {reading.show(centre)}, in {steps})",
+            )
         listed = tuple(distinct.tolist()) if len(distinct) <= _MOST_LISTED else ()
         return cls(column, centre, scale, low, high, listed, alone, as_factor)
 

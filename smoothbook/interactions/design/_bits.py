@@ -27,7 +27,9 @@ class Bits:
         self._lines = _word_lines(self._words)
         self.n_plus = np.bitwise_count(self._words).sum(axis=1, dtype=np.int64)
         mean = 2 * self.n_plus / self.m - 1
-        levels = np.empty((self.n, 4, 2), np.float32)  # Of each factor, where its bit is off and on.
+        levels = np.empty(
+            (self.n, 4, 2), np.float32
+        )  # Of each factor, where its bit is off and on.
         levels[:, :3] = [[-1, 1], [0, 1], [1, 0]]
         spread = np.sqrt(np.maximum(1 - mean**2, 1e-12))
         levels[:, 3] = (np.array([-1, 1]) - mean[:, None]) / spread[:, None]

@@ -14,7 +14,8 @@ from smoothbook.interactions.design._vocabulary import Vocabulary
 from smoothbook.interactions.design.terms import IF_MINUS, NONE, SIGN
 
 _BLOCK_CELLS = 2**21
-BIT_SCALE = 2.0  # Gives a fair bit's main line a standard deviation of 1, as a real column's has.
+_SUMMED_LINES = 2000
+_BIT_SCALE = 2.0  # Gives a fair bit's main line a standard deviation of 1, as a real column's has.
 
 
 class Design:
@@ -27,7 +28,7 @@ class Design:
         self._is_plus, self._lines = is_plus, lines
         self._means = np.append(is_plus.mean(axis=1), lines.mean(axis=1, dtype=np.float64))
         main = vocabulary.main_atoms
-        self.main_scales = np.where(main < vocabulary.n_bits, BIT_SCALE, 1.0)
+        self.main_scales = np.where(main < vocabulary.n_bits, _BIT_SCALE, 1.0)
         self.main_means = self._means[main]
         self._codes: dict[int, np.ndarray] = {}
         self._curves: dict[int, Curves] = {}
@@ -68,6 +69,19 @@ class Design:
         for span in spans(len(atoms), _BLOCK_CELLS // self.m):
             lines[span] = self.mains(np.arange(len(atoms))[span])
         return lines
+
+    @cached_property
+    def main_squares(self) -> np.ndarray:
+        """The sum of the squares of each main line."""
+        return np.einsum("km,km->k", self.main_lines, self.main_lines).astype(np.float64)
+
+    @cached_property
+    def row_products(self) -> np.ndarray:
+        """The inner products of the rows of the table of main lines."""
+        products = np.zeros((self.m, self.m))
+        for span in spans(len(self.main_lines), _SUMMED_LINES):
+            products += self.main_lines[span].T @ self.main_lines[span]
+        return products
 
     def mains(self, indices: np.ndarray) -> np.ndarray:
         """Return the centred lines of some of the main atoms, by their places among those."""

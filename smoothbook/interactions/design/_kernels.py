@@ -190,7 +190,9 @@ def score_extensions(
             scores[bit] = covariance * covariance * scale * precisions[bit]
         own = planes[index]
         for bit in range(len(scores)):
-            if scores[bit] > _CHECKED_SCORE:  # The variance assumed q squared independent of the bit.
+            if (
+                scores[bit] > _CHECKED_SCORE
+            ):  # The variance assumed q squared independent of the bit.
                 mask, inside, p = words[start + bit], 0, shares[bit]
                 for word in range(len(mask)):
                     inside += _squares(own[0, word], own[1, word], own[2, word], mask[word])

@@ -26,7 +26,9 @@ class Bend:
     def __call__(self, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the value and the slope at each score."""
         values, slopes = np.empty((2, np.size(score)))
-        _evaluate(self.knots, self.slopes, self.heights, kernel_input(np.ravel(score)), values, slopes)
+        _evaluate(
+            self.knots, self.slopes, self.heights, kernel_input(np.ravel(score)), values, slopes
+        )
         return values.reshape(np.shape(score)), slopes.reshape(np.shape(score))
 
     @staticmethod

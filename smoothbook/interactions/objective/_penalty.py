@@ -29,7 +29,9 @@ class Penalties:
         atoms, nats = pool[present] // 4, np.zeros(pool.shape)
         nats[present] = vocabulary.nats[atoms]
         self._columns = np.full(pool.shape, -1)  # Numbered among those that the pool reads.
-        self._read, self._columns[present] = np.unique(vocabulary.column[atoms], return_inverse=True)
+        self._read, self._columns[present] = np.unique(
+            vocabulary.column[atoms], return_inverse=True
+        )
         self._degrees = present.sum(axis=1)
         self._fixed = np.where(self._degrees > 0, 2 * (_shape_nats(pool) + nats.sum(1)) + each, 0.0)
 

@@ -51,7 +51,10 @@ class Annealing:
         design, settings = self._objective.design, self._objective.settings
         rng = np.random.default_rng(0)
         rows = rng.permutation(design.m)[:_MOST_ROWS]
-        is_plus, is_covered = design.bits.is_plus[self._searched].take(rows, axis=1), is_covered[rows]
+        is_plus, is_covered = (
+            design.bits.is_plus[self._searched].take(rows, axis=1),
+            is_covered[rows],
+        )
         n_plus, n_both = is_plus.sum(axis=1), (is_plus & is_covered).sum(axis=1)
         alone = (n_both - n_plus * is_covered.mean()) ** 2 / (n_plus * (len(rows) - n_plus) + 1)
         bits = np.sort(np.argsort(-alone, kind="stable")[:_MOST_BITS])
@@ -68,7 +71,9 @@ class Annealing:
         temperatures = np.geomspace(*_TEMPERATURES, n_steps)
         for span in spans(n_steps, int(CALL_WORK / step_work)):
             draws = rng.random((span.stop - span.start, 4))
-            _anneal(lines, len(parts[0]), literal_nats, temperatures[span], draws, rules, best, least)
+            _anneal(
+                lines, len(parts[0]), literal_nats, temperatures[span], draws, rules, best, least
+            )
         found = terms.constant(settings.max_degree).repeat(_N_RULES + 1, axis=0)
         factors = 4 * self._searched[bits][best // 2] + IF_PLUS + best % 2
         found[1:, : best.shape[1]] = np.sort(np.where(best < 0, NONE, factors), axis=1)
@@ -139,11 +144,15 @@ def _anneal(
                 for literal in range(n_literals if mask else 0):
                     nets[literal] += sign * popcount(mask & line[literal])
             nets[n_literals] = _net_count(own, n_positive_words)
-            rule[place] = _draw(nets, length > 0, literal_nats, temperatures[step], draws[step, 2], weights)
+            rule[place] = _draw(
+                nets, length > 0, literal_nats, temperatures[step], draws[step, 2], weights
+            )
         length = _cover(lines, rule, np.int64(-1), covers[index])
         for word in range(n_words):
             own[word] = covers[index, word] & ~others[word]
-        pays = length > 0 and _MISTAKE_NATS * _net_count(own, n_positive_words) > literal_nats * length
+        pays = (
+            length > 0 and _MISTAKE_NATS * _net_count(own, n_positive_words) > literal_nats * length
+        )
         lengths[index] = length if pays else 0
         for word in range(n_words):
             covers[index, word] = covers[index, word] if pays else 0

@@ -49,7 +49,9 @@ def _choose(
         a, b, c, d = own[0], own[1], own[2], own[3]
         w, x, y, z = glances[0, low:], glances[1, low:], glances[2, low:], glances[3, low:]
         for k in range(count - low):
-            apart = popcount(a ^ w[k]) + popcount(b ^ x[k]) + popcount(c ^ y[k]) + popcount(d ^ z[k])
+            apart = (
+                popcount(a ^ w[k]) + popcount(b ^ x[k]) + popcount(c ^ y[k]) + popcount(d ^ z[k])
+            )
             distances[k] = min(apart, seen - apart)
         likely, is_copy = min(limit, 3 + 2 * limit * seen // m), False
         for k in range(count - low - 1, -1, -1):

@@ -8,7 +8,7 @@ from smoothbook.interactions.design.terms import CENTRED, IF_MINUS, IF_PLUS, NON
 from smoothbook.interactions.objective import Model, Objective
 
 _MOST_CELLS = 2_000_000  # Of the table of parents by bits.
-_MOST_VALUES = 50_000_000
+_MOST_VALUES = 20_000_000
 _MOST_PARENTS = 1200
 _MOST_LINES = 200
 

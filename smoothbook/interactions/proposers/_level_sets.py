@@ -18,14 +18,18 @@ def level_sets(objective: Objective, model: Model, given: np.ndarray) -> np.ndar
     """
     design, vocabulary = objective.design, objective.design.vocabulary
     n_levels = np.bincount(vocabulary.column[: vocabulary.n_bits], vocabulary.is_level)
-    columns = np.flatnonzero((n_levels >= _FEWEST_LEVELS) & ~vocabulary.is_covariate[: len(n_levels)])
+    columns = np.flatnonzero(
+        (n_levels >= _FEWEST_LEVELS) & ~vocabulary.is_covariate[: len(n_levels)]
+    )
     if not len(columns):
         return given[:0]
     pull, curvature = objective.linearise(model, bounding=True)
     effects = dict(zip(terms.keys(model.terms).tolist(), model.effects, strict=True))
     read = vocabulary.columns_of(given)
     # A division is a term, the place of the factor to replace, and the column for that place.
-    divisions = [(row, place, read[row, place]) for row, place in np.argwhere(np.isin(read, columns))]
+    divisions = [
+        (row, place, read[row, place]) for row, place in np.argwhere(np.isin(read, columns))
+    ]
     favoured = columns[np.argsort(~np.isin(columns, read), kind="stable")]
     divisions = divisions[:_MOST_DIVISIONS] + [
         (row, -1, column)
@@ -45,7 +49,9 @@ def level_sets(objective: Objective, model: Model, given: np.ndarray) -> np.ndar
             for part in (values * (pull + curvature * effect * whole), values**2 * curvature)
         )
         for members in _best_runs(sums, weights):
-            factors = 4 * vocabulary.set_of(bits[members].tolist()) + np.array([SIGN, IF_PLUS, IF_MINUS])
+            factors = 4 * vocabulary.set_of(bits[members].tolist()) + np.array(
+                [SIGN, IF_PLUS, IF_MINUS]
+            )
             found.append(terms.with_factor(rest.repeat(3, axis=0), factors))
     return np.concatenate(found)
 

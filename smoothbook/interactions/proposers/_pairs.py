@@ -68,9 +68,13 @@ def _sorted_words(is_plus: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray
     """Return the packed bits, and for each word its level and its number of rows."""
     reach = _REACH * typical_size(residual)
     clipped = np.clip(residual, -reach, reach)
-    level = np.rint((clipped - clipped.min()) / (np.ptp(clipped) or 1) * _TOP_LEVEL).astype(np.int64)
+    level = np.rint((clipped - clipped.min()) / (np.ptp(clipped) or 1) * _TOP_LEVEL).astype(
+        np.int64
+    )
     groups = [np.flatnonzero(level == value) for value in np.unique(level)]
-    rows = np.concatenate([np.pad(group, (0, -len(group) % 64), constant_values=-1) for group in groups])
+    rows = np.concatenate(
+        [np.pad(group, (0, -len(group) % 64), constant_values=-1) for group in groups]
+    )
     is_row = rows >= 0
     lines = pack_lines(is_plus.take(rows, axis=1) & is_row)
     return lines, level[rows[::64]], is_row.reshape(-1, 64).sum(axis=1).astype(np.float64)

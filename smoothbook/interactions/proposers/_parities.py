@@ -34,7 +34,9 @@ class Parities:
         self._long_scan: tuple[np.ndarray, Pairs] | None = None
         loss = objective.loss
         # If not every pair can be tried, those of bits with an effect of their own go first.
-        alone = self._single_scores(loss.weights * (loss.y - np.average(loss.y, None, loss.weights)))
+        alone = self._single_scores(
+            loss.weights * (loss.y - np.average(loss.y, None, loss.weights))
+        )
         self._order = np.argsort(-alone, kind="stable")
 
     def propose(self, model: Model, share: float, is_thorough: bool) -> list[Proposal]:
@@ -64,13 +66,15 @@ class Parities:
         if self._long_scan:
             before, pairs = self._long_scan
             sizes = np.linalg.norm(before) * np.linalg.norm(residual)
-            is_crowded = len(pairs.scores) >= _N_PAIRS and pairs.scores[_N_PAIRS - 1] > _CROWDED_SCORE
+            is_crowded = (
+                len(pairs.scores) >= _N_PAIRS and pairs.scores[_N_PAIRS - 1] > _CROWDED_SCORE
+            )
             if not is_thorough or (before @ residual > _SAME_RESIDUAL * sizes and not is_crowded):
                 return pairs
         allowed = settings.effort * settings.pair_work
         if not is_thorough or needed <= 2 * budget:
             return scan_pairs(bits, residual, self._order, 2 * budget, count)
-        work = needed if needed <= allowed else allowed / 4
+        work = needed if needed <= allowed else allowed / 8
         self._long_scan = residual, scan_pairs(bits, residual, self._order, work, count)
         return self._long_scan[1]
 
@@ -84,7 +88,9 @@ class NearbyParities:
     def propose(self, model: Model, share: float, is_thorough: bool) -> list[Proposal]:
         """Search with a small share of the work, whatever is offered."""
         bits, settings = self._objective.design.bits, self._objective.settings
-        own = terms.union(np.sort(np.where(model.terms // 4 < bits.n, model.terms, NONE), axis=1))[1:]
+        own = terms.union(np.sort(np.where(model.terms // 4 < bits.n, model.terms, NONE), axis=1))[
+            1:
+        ]
         if not len(own) or settings.max_degree == 1:
             return []
         residual = self._objective.linearise(model, bounding=True)[0]
@@ -94,7 +100,9 @@ class NearbyParities:
         within = _beam.search_within(bits, residual, contexts, budget)
         atoms = terms.atoms_of(own)
         few = bits.only(atoms)
-        pairs = scan_pairs(few, residual, np.arange(few.n), np.inf, _beam.beam_width(few, budget) + 24)
+        pairs = scan_pairs(
+            few, residual, np.arange(few.n), np.inf, _beam.beam_width(few, budget) + 24
+        )
         sets = _as_terms(pairs, settings.max_degree)
         among = [terms.uncentred(sets[:24]), _beam.search(few, residual, sets, budget / 2).terms]
         return [Proposal(terms.union(terms.renumbered(np.concatenate(among), atoms), within))]

@@ -77,9 +77,16 @@ def _main(vocabulary: Vocabulary, score: Score, term: np.ndarray, model: Model) 
     """Describe a main atom or a set of levels. Levels are compared with their column's median one."""
     atom, places = int(term[0] // 4), vocabulary.mains_in(term)
     column, weights = int(vocabulary.column[atom]), np.full(len(places), 1 / len(places))
-    if isinstance(vocabulary.atoms[atom], LevelSet) or (atom < vocabulary.n_bits and vocabulary.is_level[atom]):
+    if isinstance(vocabulary.atoms[atom], LevelSet) or (
+        atom < vocabulary.n_bits and vocabulary.is_level[atom]
+    ):
         levels = np.searchsorted(vocabulary.main_atoms, vocabulary.levels_of(column))
-        others = levels if len(places) == 1 and atom not in terms.atoms_of(model.terms[terms.degrees(model.terms) == 1]) else np.setdiff1d(levels, places)
+        others = (
+            levels
+            if len(places) == 1
+            and atom not in terms.atoms_of(model.terms[terms.degrees(model.terms) == 1])
+            else np.setdiff1d(levels, places)
+        )
         ranked = others[np.argsort(score.slopes[others], kind="stable")]
         middle = np.median(score.slopes[others])
         # Levels that tie, as those with no effect of their own do, serve together.
@@ -107,7 +114,11 @@ def _curves(objective: Objective, model: Model, score: Score) -> Iterator[Findin
         place = np.searchsorted(vocabulary.main_atoms, [atom])
         line = design.table(np.array([atom]))[0].astype(float)
         points = np.quantile(line, np.linspace(0.025, 0.975, 39), method="nearest")
-        points = np.array(vocabulary.line(atom).ask(np.array(vocabulary.line(atom).few_values))) if vocabulary.line(atom).few_values else points
+        points = (
+            np.array(vocabulary.line(atom).ask(np.array(vocabulary.line(atom).few_values)))
+            if vocabulary.line(atom).few_values
+            else points
+        )
         heights = score.slopes[place] * points + coefficients @ block.curves(points)
         ends = points[[heights.argmin(), heights.argmax()]]
         shape = terms.singles(np.array([4 * atom + terms.CENTRED]), model.terms.shape[1])[0]
@@ -134,11 +145,24 @@ def _standing_lines(
             variances[block.members] = block.variance
         elif block.kind == "tie":
             is_tied = block.members != 0
-    lines, others = design.mains(places), [b for b in blocks if b.kind != "lines" or not b.is_learned and vocabulary.is_covariate[vocabulary.main_columns[b.members]].all()]
+    lines, others = (
+        design.mains(places),
+        [
+            b
+            for b in blocks
+            if b.kind != "lines"
+            or (
+                not b.is_learned
+                and vocabulary.is_covariate[vocabulary.main_columns[b.members]].all()
+            )
+        ],
+    )
     stacked = np.concatenate([lines, design.values(model.terms), *(b.values for b in others)])
     precisions = [1 / variances[places], objective.ridge(model.terms, model.effects)]
     precisions += [np.full(len(block.values), 1 / block.variance) for block in others]
-    matrix = solvers.curvature_matrix(stacked, objective.linearise(model)[1], np.concatenate(precisions))
+    matrix = solvers.curvature_matrix(
+        stacked, objective.linearise(model)[1], np.concatenate(precisions)
+    )
     scales = design.main_scales[places]
     covariance = np.linalg.inv(matrix)[: len(places), : len(places)] * np.outer(scales, scales)
 

@@ -30,7 +30,9 @@ def stand_ins(objective: Objective, model: Model) -> list[tuple[tuple[int, ...],
                 copies = term[None].repeat(len(unsure), axis=0)
                 swapped = terms.with_replacement(copies, np.full(len(unsure), place), factors)
                 pool = np.concatenate([model.terms, swapped])
-                gains, losses = solvers.parabola(objective, model, pool, True).additions(list(range(k)))
+                gains, losses = solvers.parabola(objective, model, pool, True).additions(
+                    list(range(k))
+                )
                 is_alike[unsure] = (losses[index] - gains)[k:] < settings.group_deviance
             groups[int(column[factor // 4])] += np.sort(column[atoms[is_alike]]).tolist()
         found.append(tuple(tuple(dict.fromkeys(group)) for group in groups.values()))
@@ -43,10 +45,12 @@ def _correlated(design: Design, atom: int, least: float) -> tuple[np.ndarray, np
     if vocabulary.is_line(np.array(atom)):
         places = np.flatnonzero(vocabulary.is_line(vocabulary.main_atoms))
         lines = design.main_lines[places[0] :]
-        sizes = np.sqrt(np.einsum("km,km->k", lines, lines) * len(values) * values.var())
+        sizes = np.sqrt(design.main_squares[places] * len(values) * values.var())
         atoms, correlations = vocabulary.main_atoms[places], lines @ values / (sizes + 1e-30)
     else:
         atoms, correlations = np.arange(design.bits.n), design.bits.correlations(values > 0)
-    kept = np.flatnonzero((np.abs(correlations) > least) & ~vocabulary.is_covariate[vocabulary.column[atoms]])
+    kept = np.flatnonzero(
+        (np.abs(correlations) > least) & ~vocabulary.is_covariate[vocabulary.column[atoms]]
+    )
     kept = kept[np.argsort(-np.abs(correlations[kept]), kind="stable")]
     return atoms[kept], correlations[kept]

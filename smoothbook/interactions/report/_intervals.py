@@ -19,7 +19,9 @@ _SURE_Z = 4.0
 _WALD_FAILURE = 1.5  # How far the likelihood ratio's z must exceed Wald's to replace it.
 
 
-def estimate_effects(objective: Objective, score: Score, findings: list[Finding]) -> tuple[np.ndarray, int]:
+def estimate_effects(
+    objective: Objective, score: Score, findings: list[Finding]
+) -> tuple[np.ndarray, int]:
     """Return each finding's effect and standard error, in a row, and the degrees of freedom.
 
     The core terms, and the main effects of every column in a finding, are fitted without
@@ -85,14 +87,22 @@ def _contrast(objective: Objective, model: Model, finding: Finding) -> np.ndarra
     return np.concatenate(parts, dtype=float)
 
 
-def _wald(objective: Objective, model: Model, contrasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _wald(
+    objective: Objective, model: Model, contrasts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the contrasts, with the larger of the sandwich (HC3) and the model's standard errors.
 
     A plain logistic fit has Firth's correction, which keeps it finite when a rule is never wrong.
     """
     loss, link, background = objective.loss, model.link, model.background
-    lines, coefficients = solvers.lines_of(objective, model), np.append(model.effects, model.shrunken)
-    is_own = [block.kind == "lines" and not block.is_learned and block.key != solvers.NEAR_LINES for block in background.blocks]
+    lines, coefficients = (
+        solvers.lines_of(objective, model),
+        np.append(model.effects, model.shrunken),
+    )
+    is_own = [
+        block.kind == "lines" and not block.is_learned and block.key != solvers.NEAR_LINES
+        for block in background.blocks
+    ]
     is_free = np.append(np.ones(len(model.terms), bool), np.repeat(is_own, background.sizes))
     tangents, stiffness = _link_tangents(model, loss.weights)
     is_free = np.append(is_free & (not link.has_floor), np.zeros(len(tangents), bool))
@@ -112,7 +122,9 @@ def _wald(objective: Objective, model: Model, contrasts: np.ndarray) -> tuple[np
         leverage = curvature * np.einsum("km,km->m", influence, jacobian)
         firth = leverage * (0.5 - expit(score)) if has_firth else 0.0
         shrinkage = prior[:, : len(lines)] @ np.where(is_free[: len(lines)], 0, coefficients)
-        step = (influence @ (pull + firth) - inverse @ shrinkage)[: len(lines)] * (not link.has_floor)
+        step = (influence @ (pull + firth) - inverse @ shrinkage)[: len(lines)] * (
+            not link.has_floor
+        )
         largest = np.abs(step @ lines).max()
         step /= max(1.0, has_firth * largest / 3)
         coefficients, score = coefficients + step, score + step @ lines

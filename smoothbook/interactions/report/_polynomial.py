@@ -78,7 +78,10 @@ def _atom(vocabulary: Vocabulary, atom: int) -> Monomials:
 def _steps(vocabulary: Vocabulary, column: int) -> tuple[list[int], np.ndarray]:
     """Return the bits that part an ordered column's values, and those values; NaN comes last."""
     line, own = vocabulary.line(vocabulary.line_of[column]), vocabulary.column[: vocabulary.n_bits]
-    tests = {bit: getattr(vocabulary.atoms[bit], "test", "") for bit in np.flatnonzero(own == column).tolist()}
+    tests = {
+        bit: getattr(vocabulary.atoms[bit], "test", "")
+        for bit in np.flatnonzero(own == column).tolist()
+    }
     above, missing = ([bit for bit in tests if tests[bit] == test] for test in ("above", "missing"))
     if len(above) != len(line.values) - 1:
         raise ValueError(
@@ -96,6 +99,11 @@ def _staircase(vocabulary: Vocabulary, bits: list[int], heights: np.ndarray) -> 
     return _indicators(vocabulary, bits, rises, heights[0])
 
 
-def _indicators(vocabulary: Vocabulary, bits: list[int], sizes: np.ndarray, base: float) -> Monomials:
-    halves = {frozenset([int(vocabulary.encoder_bits[bit])]): size / 2 for bit, size in zip(bits, sizes, strict=True)}
+def _indicators(
+    vocabulary: Vocabulary, bits: list[int], sizes: np.ndarray, base: float
+) -> Monomials:
+    halves = {
+        frozenset([int(vocabulary.encoder_bits[bit])]): size / 2
+        for bit, size in zip(bits, sizes, strict=True)
+    }
     return {frozenset(): base + sizes.sum() / 2, **halves}

@@ -22,7 +22,11 @@ def calibration(losses: list[Loss], scores: list[np.ndarray]) -> np.ndarray:
 def profile(score: Score, column: int, unit: float) -> pd.Series:
     """Return a column's main effect, under its name. It is indexed by text if it has few values."""
     columns, atom = score.vocabulary.columns, score.vocabulary.line_of[column]
-    reading, low, high = columns.readings[column], columns.ranges.low[column], columns.ranges.high[column]
+    reading, low, high = (
+        columns.readings[column],
+        columns.ranges.low[column],
+        columns.ranges.high[column],
+    )
     if columns.n_levels[column]:
         values = np.arange(columns.n_levels[column], dtype=float)
     elif atom < 0:
@@ -33,12 +37,17 @@ def profile(score: Score, column: int, unit: float) -> pd.Series:
     if len(values):
         index = pd.Index([reading.show(value) for value in values], dtype=object)
         if columns.ranges.has_missing[column]:
-            values, index = np.append(values, np.nan), index.append(pd.Index(["(missing)"], dtype=object))
+            values, index = (
+                np.append(values, np.nan),
+                index.append(pd.Index(["(missing)"], dtype=object)),
+            )
     else:
         shares = np.linspace(0, 1, _N_POINTS)
         values = (1 - shares) * low + shares * high
         index = pd.Index([reading.decode(value) for value in values])
         index = pd.to_datetime(index) if reading.kind == "date" else index
         index = index / pd.Timedelta(days=1) if reading.kind == "duration" else index
-    name = columns.labels[column] + ", in days" * (reading.kind == "duration" and index.dtype != object)
+    name = columns.labels[column] + ", in days" * (
+        reading.kind == "duration" and index.dtype != object
+    )
     return pd.Series(unit * score.main_effect(values, column), index, name=name)

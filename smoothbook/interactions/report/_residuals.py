@@ -9,7 +9,9 @@ from smoothbook.interactions import solvers
 from smoothbook.interactions.objective import Link, Model, Objective
 
 _MOST_KEPT = 20_000
-_ROWS_IN_TAILS = 10  # A stretch of scores gets its own quantiles if they leave so many rows outside.
+_ROWS_IN_TAILS = (
+    10  # A stretch of scores gets its own quantiles if they leave so many rows outside.
+)
 _MOST_STRETCHES = 8
 
 

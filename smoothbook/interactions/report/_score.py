@@ -60,7 +60,9 @@ class Score:
                 curves[column] = shapes, before + share * coefficients, variance
         intercept = shift + sum(share * score.intercept for score, share in parts)
         slopes = np.sum([share * score.slopes for score, share in parts], axis=0)
-        return cls(first.vocabulary, intercept, slopes, curves, distinct, effects, first.n_core, link)
+        return cls(
+            first.vocabulary, intercept, slopes, curves, distinct, effects, first.n_core, link
+        )
 
     def shortened(self, design: Design, weights: np.ndarray, room: int) -> Self:
         """Keep no more weak terms than there is room for, and let them stand in for the rest."""
@@ -76,8 +78,12 @@ class Score:
         kept, lost = np.append(np.arange(n_sure), order[:room]), order[room:]
         # One row's worth of ridge, since the terms may depend on each other.
         among = products[np.ix_(kept, kept)] + np.eye(len(kept))
-        effects = effects[kept] + np.linalg.solve(among, products[np.ix_(kept, lost)] @ effects[lost])
-        return replace(self, intercept=float(effects[0]), terms=listed[kept[1:]], effects=effects[1:])
+        effects = effects[kept] + np.linalg.solve(
+            among, products[np.ix_(kept, lost)] @ effects[lost]
+        )
+        return replace(
+            self, intercept=float(effects[0]), terms=listed[kept[1:]], effects=effects[1:]
+        )
 
     def centred(self) -> Self:
         """Shift a score of log-odds, so that 0 is an even chance under its link."""
@@ -127,12 +133,16 @@ class Score:
 
     def _curve(self, values: np.ndarray, column: int) -> np.ndarray:
         curves, coefficients, _ = self.curves[column]
-        return coefficients @ curves(self.vocabulary.line(self.vocabulary.line_of[column]).ask(values))
+        return coefficients @ curves(
+            self.vocabulary.line(self.vocabulary.line_of[column]).ask(values)
+        )
 
     def _sum_of_terms(self, matrix: np.ndarray, indices: np.ndarray) -> np.ndarray:
         total = np.zeros(len(matrix))
         atoms, listed = terms.compacted(self.terms[indices])
-        for rows in spans(len(matrix) if len(listed) else 0, _PREDICTION_CELLS // (len(listed) + 1)):
+        for rows in spans(
+            len(matrix) if len(listed) else 0, _PREDICTION_CELLS // (len(listed) + 1)
+        ):
             table = self.vocabulary.ask(matrix[rows], atoms)
             total[rows] = self.effects[indices] @ multiply_out(table, listed)
         return total

@@ -39,7 +39,9 @@ def describe(
     rows = list(core)
     for term in full.terms[added != 0]:
         groups = tuple((j,) for j in np.unique(vocabulary.column[terms.atoms_of(term)]).tolist())
-        rows.append(Finding(rule_of(vocabulary, term), groups, term, unit_of_effect(vocabulary, term)))
+        rows.append(
+            Finding(rule_of(vocabulary, term), groups, term, unit_of_effect(vocabulary, term))
+        )
     shapes = np.concatenate([score.terms[:0], *(row.shape[None] for row in rows)])
     coefficients = np.append([row.coefficient(score) for row in core], added[added != 0])
     spread = _spreads(design, weights, shapes) * np.abs(coefficients)
@@ -52,7 +54,9 @@ def describe(
     return Terms(
         {
             "rule": pd.Series([row.rule for row in rows], dtype=str),
-            "variables": pd.Series([tuple(group[0] for group in row) for row in named], dtype=object),
+            "variables": pd.Series(
+                [tuple(group[0] for group in row) for row in named], dtype=object
+            ),
             "effect": coefficients * np.array([row.unit for row in rows]),
             "share": np.array(shares, float),
             "strength": spread,
@@ -83,7 +87,11 @@ def column_variances(design: Design, weights: np.ndarray, score: Score) -> np.nd
 def _curved(design: Design, score: Score, column: int) -> np.ndarray:
     atom = score.vocabulary.line_of[[column]]
     line = score.slopes[np.searchsorted(score.vocabulary.main_atoms, atom)] @ design.table(atom)
-    return line + score.curves[column][1] @ design.curves(column)[1] if column in score.curves else line
+    return (
+        line + score.curves[column][1] @ design.curves(column)[1]
+        if column in score.curves
+        else line
+    )
 
 
 def _spreads(design: Design, weights: np.ndarray, listed: np.ndarray) -> np.ndarray:

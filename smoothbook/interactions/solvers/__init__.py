@@ -1,13 +1,19 @@
 """Each solver takes a model and returns one that the objective should like better."""
 
-from smoothbook.interactions.solvers._linear import curvature_matrix, held_out_score, lines_of, precisions_of, refit
+from smoothbook.interactions.solvers._lasso import lasso_step
+from smoothbook.interactions.solvers._linear import (
+    curvature_matrix,
+    held_out_score,
+    lines_of,
+    precisions_of,
+    refit,
+)
+from smoothbook.interactions.solvers._links import best_link
 from smoothbook.interactions.solvers._noise import local_variance, renoise
 from smoothbook.interactions.solvers._selection import drop_terms, parabola, select, shortlist
 from smoothbook.interactions.solvers._shrinkage import NEAR_LINES, bare_model, reshrink, with_blocks
 from smoothbook.interactions.solvers._ties import tie_effects
 from smoothbook.interactions.solvers._tuning import polish, tune
-from smoothbook.interactions.solvers._lasso import lasso_step
-from smoothbook.interactions.solvers._links import best_link
 
 __all__ = [
     "NEAR_LINES",

@@ -47,7 +47,9 @@ def lasso_step(objective: Objective, model: Model, pool: np.ndarray, strength: f
 
     for size in (1, 0.5, 0.2):
         effects, shrunken = start.effects + size * step, start.shrunken + size * shrunken_step
-        trial = replace(start, effects=effects, shrunken=shrunken, score=model.score + size * change)
+        trial = replace(
+            start, effects=effects, shrunken=shrunken, score=model.score + size * change
+        )
         if penalised(trial) < penalised(start):
             kept = (np.abs(effects) > 1e-12) | (working == 0)
             return replace(trial, terms=listed[kept], effects=effects[kept])

@@ -96,7 +96,9 @@ def _fit_bend(cells: _Cells, knots: np.ndarray, settings: Settings) -> tuple[Ben
     return min(fits, key=lambda fit: fit[1] + fit[2])
 
 
-def _normalised(link: Link, score: np.ndarray, weights: np.ndarray) -> tuple[Link, float, float] | None:
+def _normalised(
+    link: Link, score: np.ndarray, weights: np.ndarray
+) -> tuple[Link, float, float] | None:
     """Rescale the score until it is the best straight line through the bend, if that rises."""
     scale, shift = _straight_line(score, link.bent(score)[0], weights)
     return (link.of_scaled(1 / scale, -shift / scale), scale, shift) if scale > 1e-6 else None
@@ -128,7 +130,9 @@ def _link_classes(
             break
         best, least = bent, total
     found = best.bend and _normalised(best, scale * model.score + shift, objective.loss.weights)
-    return (found[0], found[1] * scale, found[1] * shift + found[2]) if found else (link, scale, shift)
+    return (
+        (found[0], found[1] * scale, found[1] * shift + found[2]) if found else (link, scale, shift)
+    )
 
 
 def _fit_logistic(
@@ -154,7 +158,9 @@ def _fit_logistic(
         gradient = [(slope * steepness) @ cells.score * scale + prior_slope, slope @ steepness]
         if has_floor:
             ends = np.array([link.floor, 1 - link.ceiling])
-            gradient += list([slope @ expit(-log_odds), -slope @ expit(log_odds)] * ends * (1 - 2 * ends))
+            gradient += list(
+                [slope @ expit(-log_odds), -slope @ expit(log_odds)] * ends * (1 - 2 * ends)
+            )
         prior = objective.effect_penalty(model.terms, effects)
         return prior - 2 * cells.weights @ np.log(chance), np.array(gradient)
 

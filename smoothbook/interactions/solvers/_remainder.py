@@ -1,16 +1,23 @@
 """Ridge regression on very many lines, by the Lanczos method, with its strength learned."""
 
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
 import numpy as np
 
 from smoothbook._support import map_threads, spans
+from smoothbook.interactions.design import Design
 from smoothbook.interactions.objective import ClassLoss, Model, Objective, Remainder
 
 _N_PROBES = 7
 _MOST_STEPS = 60
+_MOST_ROWS_TO_STORE = 3000
 _MOST_LEVERAGE = 0.75  # A fit through every row would leave no residual to search.
 _LEAST_EVIDENCE = 6.0  # The log determinant is an estimate, so a block's own penalty is too little.
-_BLOCK_CELLS = 2**18
-_RATIOS = np.geomspace(1e-3, 1e11, 141)  # Of the prior variance, to one over a line's information.
+_MOST_STANDOUTS = 64  # So few strong lines are better taken as terms.
+_CALL_CELLS = 2**22
+_RATIOS = np.geomspace(1e-3, 1e9, 121)  # Of the prior variance, to one over a line's information.
 
 
 def fit_remainder(
@@ -26,97 +33,129 @@ def fit_remainder(
     One run gives the solution for every strength. Random probes, run beside it, give the log
     determinant that the marginal likelihood needs.
     """
-    lines, old = objective.design.main_lines, model.background.remainder
-    root = np.sqrt(curvature + 1e-6 * curvature.mean())
-    sizes, mixes = np.linalg.eigh((others * root**2) @ others.T)
-    is_spanned = sizes > 1e-10 * sizes[-1]
-    taken = (mixes[:, is_spanned] / np.sqrt(sizes[is_spanned])).T @ others * root
-
-    def apart(vectors: np.ndarray) -> np.ndarray:
-        return vectors - (vectors @ taken.T) @ taken
-
-    def through_kernel(vectors: np.ndarray) -> np.ndarray:
-        sums = _inner_products(objective, vectors * root) * is_used
-        return apart(_combination(objective, sums) * root)
-
-    target = apart(pull / root + root * (old.score if old else 0.0))
-    information = np.einsum("km,km->k", lines, lines)[is_used].astype(float) * curvature.mean()
-    if not target.any() or not information.any():
+    design, old = objective.design, model.background.remainder
+    table = _Table.of(design, is_used, others, np.sqrt(curvature + 1e-6 * curvature.mean()))
+    target = table.apart(pull / table.root + table.root * (old.score if old else 0.0))
+    sums, information = table.onto_lines(target[None])[0], design.main_squares * curvature.mean()
+    if not _is_diffuse(sums[is_used] ** 2 / (information[is_used] + 1e-300)):
         return None
-    explained = (_inner_products(objective, (target * root)[None])[0, is_used] ** 2).sum()
-    if old is None and explained - information.sum() < 2 * np.linalg.norm(information):
+    is_tall = len(sums) < design.m  # The method runs on the shorter side of the table.
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (_N_PROBES, min(len(sums), design.m)))
+    starts = np.vstack([sums, signs * is_used] if is_tall else [target, table.apart(signs)])
+    ratios, total = _RATIOS / information.mean(), target @ target
+    for sizes, directions, basis, link in _lanczos(
+        table.among_lines if is_tall else table.among_rows, starts
+    ):
+        masses = directions[:, 0] ** 2 * (starts**2).sum(axis=1, keepdims=True)
+        gains = ratios[:, None, None] * np.maximum(sizes, 0)
+        left = (masses[0] / (1 + gains[:, 0])).sum(axis=1)
+        left = np.maximum(total - ratios * left, 1e-7 * total) if is_tall else left
+        log_det, freedom = (
+            (masses * part)[:, 1:].sum(2).mean(1) for part in (np.log1p(gains), gains / (1 + gains))
+        )
+        if isinstance(objective.loss, ClassLoss):
+            noises, evidence = np.ones(len(ratios)), total - left - log_det
+        else:  # The noise is learned with the prior, since with few rows each can pass for the other.
+            noises, evidence = (
+                left / objective.size,
+                objective.size * np.log(total / left) - log_det,
+            )
+        best = np.where(freedom < _MOST_LEVERAGE * objective.size, evidence, -np.inf).argmax()
+        ratio = ratios[best]
+        mix = directions[0] @ (directions[0, 0] / (1 + gains[best, 0])) * np.linalg.norm(starts[0])
+        solution = mix @ basis
+        # About the deviance that further steps could still win.
+        error = (
+            (ratio * link * mix[-1]) ** 2
+            * ratio
+            * (1 / (1 + gains[best, 0, 0]) if is_tall else link)
+        )
+        if error < 0.3 * noises[best]:
+            break
+    if evidence[best] < _LEAST_EVIDENCE:
         return None
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (_N_PROBES, len(root)))
-    starts, ratios = np.vstack([target, apart(signs)]), _RATIOS / information.mean()
-    basis, diagonals, links = [], [], []
+    effects = ratio * (solution if is_tall else table.onto_lines(solution[None])[0])
+    variance = float(ratio * noises[best])
+    penalty = effects @ effects / variance + log_det[best] - freedom[best] + _LEAST_EVIDENCE
+    score = table.combination(effects[None])[0]
+    return Remainder(effects, score, variance, float(freedom[best]) / design.m, float(penalty))
+
+
+def _is_diffuse(squared_scores: np.ndarray) -> bool:
+    """Say whether many lines have an effect, as opposed to none or a few."""
+    stands_out = squared_scores > 2 * math.log(len(squared_scores) + 1) + 2
+    rest = squared_scores[~stands_out]
+    return stands_out.sum() > _MOST_STANDOUTS or rest.sum() - len(rest) > 2 * math.sqrt(len(rest))
+
+
+def _lanczos(
+    operator: Callable[[np.ndarray], np.ndarray], starts: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, float]]:
+    """Yield each start's Ritz values and vectors, and the first one's basis and last off-diagonal."""
     vectors = starts / (np.linalg.norm(starts, axis=1, keepdims=True) + 1e-300)
-    before, link = np.zeros_like(vectors), np.zeros((len(vectors), 1))
-    for step in range(1, _MOST_STEPS + 1):
-        basis.append(vectors[0].copy())
-        following = through_kernel(vectors) - link * before
-        diagonals.append((following * vectors).sum(axis=1))
-        following -= diagonals[-1][:, None] * vectors
-        following[0] -= (np.array(basis) @ following[0]) @ np.array(basis)
+    before, link = np.zeros_like(vectors), np.zeros((len(starts), 1))
+    basis, matrices = (
+        np.empty((0, starts.shape[1])),
+        np.zeros((len(starts), _MOST_STEPS + 1, _MOST_STEPS)),
+    )
+    for step in range(_MOST_STEPS):
+        basis = np.vstack([basis, vectors[0]])
+        following = operator(vectors) - link * before
+        matrices[:, step, step] = diagonal = (following * vectors).sum(axis=1)
+        following -= diagonal[:, None] * vectors
+        following[0] -= basis @ following[0] @ basis
         link = np.linalg.norm(following, axis=1, keepdims=True)
-        links.append(link[:, 0])
+        matrices[:, step + 1, step] = link[:, 0]
         before, vectors = vectors, following / (link + 1e-300)
-        if step % 4 == 0:
-            found = _best_ratio(objective, np.array(diagonals), np.array(links), starts, ratios)
-            if found[-1] < 1e-3:
-                break
-    ratio, scale, evidence, log_det, freedom, mix, _ = found
-    if evidence < _LEAST_EVIDENCE:
-        return None
-    residual = mix @ np.array(basis)
-    effects = ratio * _inner_products(objective, (residual * root)[None])[0] * is_used
-    variance = ratio * scale
-    penalty = effects @ effects / variance + log_det - freedom + _LEAST_EVIDENCE
-    score = _combination(objective, effects[None])[0]
-    return Remainder(effects, score, variance, freedom / len(root), float(penalty))
+        if step % 2:
+            sizes, directions = np.linalg.eigh(matrices[:, : step + 1, : step + 1])
+            yield sizes, directions, basis, float(link[0, 0])
 
 
-def _best_ratio(
-    objective: Objective,
-    diagonals: np.ndarray,
-    links: np.ndarray,
-    starts: np.ndarray,
-    ratios: np.ndarray,
-) -> tuple[float, float, float, float, float, np.ndarray, float]:
-    """Maximise the marginal likelihood, by Gauss quadrature on each start's tridiagonal matrix."""
-    matrices = [np.diag(d) + np.diag(e[:-1], -1) for d, e in zip(diagonals.T, links.T, strict=True)]
-    sizes, directions = np.linalg.eigh(np.array(matrices))
-    masses = directions[:, 0] ** 2 * (starts**2).sum(axis=1, keepdims=True)
-    gains = ratios[:, None, None] * np.maximum(sizes, 0)
-    left = (masses[0] / (1 + gains[:, 0])).sum(axis=1)
-    log_det = (masses * np.log1p(gains))[:, 1:].sum(axis=2).mean(axis=1)
-    freedom = (masses * gains / (1 + gains))[:, 1:].sum(axis=2).mean(axis=1)
-    if isinstance(objective.loss, ClassLoss):
-        scales, evidence = np.ones(len(ratios)), masses[0].sum() - left - log_det
-    else:  # The noise is learned with the prior, since with few rows each can pass for the other.
-        scales = left / objective.size
-        evidence = objective.size * np.log(masses[0].sum() / left) - log_det
-    best = int(np.where(freedom < _MOST_LEVERAGE * objective.size, evidence, -np.inf).argmax())
-    mix = directions[0] @ (directions[0, 0] / (1 + gains[best, 0]))
-    error = ratios[best] * links[-1, 0] * abs(mix[-1]) / np.linalg.norm(mix)
-    chosen = (float(part[best]) for part in (ratios, scales, evidence, log_det, freedom))
-    ratio, scale, most, complexity, used = chosen
-    return ratio, scale, most, complexity, used, mix * np.linalg.norm(starts[0]), float(error)
+@dataclass(frozen=True)
+class _Table:
+    """The marked main lines, times `root`, less their parts along the orthonormal `taken`."""
 
+    design: Design
+    is_used: np.ndarray
+    taken: np.ndarray
+    root: np.ndarray
 
-def _inner_products(objective: Objective, vectors: np.ndarray) -> np.ndarray:
-    lines, single = objective.design.main_lines, vectors.astype(np.float32)
-    parts = spans(len(lines), max(64, _BLOCK_CELLS * 16 // lines.shape[1]))
-    products = map_threads(lambda span: single @ lines[span].T, parts, _jobs(objective))
-    return np.concatenate(list(products), axis=1, dtype=np.float64)
+    @classmethod
+    def of(
+        cls, design: Design, is_used: np.ndarray, others: np.ndarray, root: np.ndarray
+    ) -> "_Table":
+        others = others * root
+        sizes, mixes = np.linalg.eigh(others @ others.T)
+        is_spanned = sizes > 1e-10 * sizes[-1]
+        return cls(
+            design, is_used, (mixes[:, is_spanned] / np.sqrt(sizes[is_spanned])).T @ others, root
+        )
 
+    def apart(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors - (vectors @ self.taken.T) @ self.taken
 
-def _combination(objective: Objective, coefficients: np.ndarray) -> np.ndarray:
-    lines, single = objective.design.main_lines, coefficients.astype(np.float32)
-    parts = spans(len(lines), max(64, _BLOCK_CELLS * 16 // lines.shape[1]))
-    products = map_threads(lambda span: single[:, span] @ lines[span], parts, _jobs(objective))
-    return sum(products, np.zeros((len(single), lines.shape[1])))
+    def among_lines(self, coefficients: np.ndarray) -> np.ndarray:
+        return self.onto_lines(self.apart(self.combination(coefficients) * self.root))
 
+    def among_rows(self, vectors: np.ndarray) -> np.ndarray:
+        if self.design.m > _MOST_ROWS_TO_STORE:
+            return self.apart(self.combination(self.onto_lines(vectors)) * self.root)
+        vectors, unused = vectors * self.root, self.design.main_lines[~self.is_used]
+        return self.apart(
+            (vectors @ self.design.row_products - vectors @ unused.T @ unused) * self.root
+        )
 
-def _jobs(objective: Objective) -> int | None:
-    design = objective.design
-    return design.n_jobs if design.main_lines.size > 32 * _BLOCK_CELLS else 1
+    def onto_lines(self, vectors: np.ndarray) -> np.ndarray:
+        lines, single = self.design.main_lines, (vectors * self.root).astype(np.float32).T
+        products = map_threads(lambda span: lines[span] @ single, *self._spans())
+        return np.concatenate(list(products), dtype=np.float64).T * self.is_used
+
+    def combination(self, coefficients: np.ndarray) -> np.ndarray:
+        lines, single = self.design.main_lines, coefficients.astype(np.float32)
+        products = map_threads(lambda span: single[:, span] @ lines[span], *self._spans())
+        return sum(products, np.zeros((len(single), self.design.m)))
+
+    def _spans(self) -> tuple[list[slice], int | None]:
+        parts = list(spans(len(self.is_used), max(64, _CALL_CELLS // self.design.m)))
+        return parts, self.design.n_jobs if len(parts) > 1 else 1

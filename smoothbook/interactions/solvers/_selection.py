@@ -58,7 +58,12 @@ def drop_terms(objective: Objective, model: Model) -> Model:
 
 
 def parabola(
-    objective: Objective, model: Model, pool: np.ndarray, bounding: bool, is_rough: bool = False, is_guarded: bool = False
+    objective: Objective,
+    model: Model,
+    pool: np.ndarray,
+    bounding: bool,
+    is_rough: bool = False,
+    is_guarded: bool = False,
 ) -> Stepwise:
     """Expand the objective around `model`, and let the background follow the terms.
 

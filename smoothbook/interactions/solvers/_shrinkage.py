@@ -85,7 +85,9 @@ def _line_blocks(objective: Objective, present: set[tuple[str, int]]) -> Iterato
     """Yield a block for bits and lines, one for levels, and one for each column of many levels."""
     design, free = objective.design, _free_mains(objective)
     columns, of = design.vocabulary.columns, design.vocabulary.main_columns
-    keys = np.where(columns.has_many_levels[of], of, np.where(columns.n_levels[of] > 2, LEVELS, ORDERED))
+    keys = np.where(
+        columns.has_many_levels[of], of, np.where(columns.n_levels[of] > 2, LEVELS, ORDERED)
+    )
     for key in np.unique(keys[free]).tolist():
         if ("lines", key) not in present:
             members = np.flatnonzero(free & (keys == key))
@@ -106,7 +108,9 @@ def _curve_blocks(
         bits, steps = design.bits, np.where(vocabulary.is_covariate, np.inf, 0.0)
         plus, total = bits.sums(pull, np.ones((1, design.m), np.float32))
         share = bits.n_plus / bits.m
-        np.maximum.at(steps, bits.column, (plus - total * share)[0] ** 2 / (share * (1 - share) + 1e-9))
+        np.maximum.at(
+            steps, bits.column, (plus - total * share)[0] ** 2 / (share * (1 - share) + 1e-9)
+        )
         ordered = ordered[np.argsort(-steps[ordered], kind="stable")]
     space = 4 * room - sum(kind == "curve" for kind, _ in present)
     for column in ordered[: max(0, min(room, space))].tolist():
