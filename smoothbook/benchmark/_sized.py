@@ -1,7 +1,7 @@
 """Learners for real tables, each held to a number of tests: the yes-or-no questions in its model.
 
-A tree's tests are its inner nodes, and a term's are its factors; a main effect is one more. Every learner is offered the same
-questions, those of `BitEncoder`.
+A tree's tests are its inner nodes, and a term's are its factors; a main effect is one more.
+Every learner is offered the same questions, those of `BitEncoder`.
 """
 
 import math

@@ -403,7 +403,9 @@ class InteractionModel(TableLearner):
             raise ValueError(f"encoder must be a BitEncoder or None, got {self.encoder!r}.")
 
     def _settings(self, n_scores: int) -> Settings:
-        saturate = "auto" if self.saturate == "auto" else bool(self.saturate)
+        saturate: Literal["auto"] | bool = (
+            "auto" if self.saturate == "auto" else bool(self.saturate)
+        )
         return Settings(self.effort, int(self.max_degree), int(self.max_terms), saturate, n_scores)
 
     def _report(self, cores: list[Core], predictors: list[Predictor]) -> None:

@@ -124,8 +124,8 @@ def _members(core: Core, rows: np.ndarray, tick: Callable[[], object]) -> Iterat
     """Yield the sparse model, the additive one and the lasso's, fitted to the marked rows alone."""
     # Scores can be averaged only if they are meant for one link.
     objective, model = _with_fixed_link(_on_rows(core.objective, rows)), core.model
-    # Terms that pay many times over owe little to the held-out rows. The rest must be found again,
-    # with the help of their parities, since finding those would take a search for each fold.
+    # Terms that pay many times over owe little to the held-out rows. The rest must be found
+    # again, with the help of their parities, since finding those would take a search for each fold.
     chosen = list(range(len(model.terms)))
     stepwise = solvers.parabola(core.objective, model, model.terms, bounding=True)
     is_sure = stepwise.drop_margins(chosen) > _SURE * stepwise.penalties.refunds(chosen)
@@ -175,9 +175,7 @@ def _lasso_pool(objective: Objective, model: Model) -> np.ndarray:
     atoms = vocabulary.main_atoms[
         np.argsort(-mains, kind="stable")[: min(20, np.count_nonzero(mains))]
     ]
-    singles = terms.singles(
-        4 * atoms + np.where(vocabulary.is_line(atoms), terms.CENTRED, terms.IF_PLUS), own.shape[1]
-    )
+    singles = vocabulary.singles(atoms, own.shape[1])
     parents = terms.union(own[:1], singles, strongest[:100], edited)[:250]
     grown = extensions(objective, model, own[:1], 60), extensions(objective, model, parents, 150)
     return make_pool(vocabulary, own, *grown, edited)

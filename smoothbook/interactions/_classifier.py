@@ -22,22 +22,25 @@ _MOST_CLASSES = 200
 
 
 class InteractionClassifier(ClassifierMixin, InteractionModel):
-    """Classify by a short list of interactions, even where no column matters alone.
+    """Classify by main effects and a short list of interactions that the data support.
 
-    The log-odds are a sum of terms. A term is a conjunction times a parity of the bits that
-    :class:`BitEncoder` makes of the table, and its rule has one of three forms:
+    The probability is a rising *link* of a *score*. The score is a *background*, which has a
+    shrunken line, curve or set of level effects for every column, plus a list of *terms*. A term
+    is kept only if it improves on the background and the link by more than the best of so many
+    candidates would by chance. Its rule has one of these forms:
 
     ==========================  ===========================================================
     Rule                        What it adds to the score
     ==========================  ===========================================================
     ``a and b``                 The effect where both hold, and 0 elsewhere
     ``c xor d xor e``           The effect where an odd number hold, and minus it elsewhere
+    ``x × (z − 5)``             The effect times that product of real columns
+    ``(c) × x``                 The effect times x where ``c`` holds, and minus that elsewhere
     ``if a, then c xor d``      As ``c xor d`` where ``a`` holds, and 0 elsewhere
     ==========================  ===========================================================
 
-    Terms come from a beam search that descends from Algorithm L, and from edits of the terms
-    found so far. A *core* term has improved the fit by more than the best of so many candidates
-    would by chance. More than two classes are fitted one against the rest.
+    A statement is a bit of :class:`BitEncoder`, or a set of levels such as ``site in {F, W, Y}``.
+    :doc:`/book/reference/interactions` defines each part, and says what the report promises.
 
     Parameters
     ----------
@@ -45,12 +48,13 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         Scales the work of the search. Work is counted in operations, so results do not depend
         on the speed of the machine.
     max_degree : int, default=10
-        The most bits in a term.
+        The most factors in a term. With 1, the model is additive.
     max_terms : int, default=300
-        The most core terms for each score, and the most weak ones.
+        The most core rows for each score, and the most weak ones.
     weak_terms : bool, default=True
-        Whether to mix in a lasso fit of many small terms, where cross-validation shows that this
-        predicts better. False gives the core terms alone, which is the model to read.
+        Whether to mix in fits of many small terms, where cross-validation shows that this
+        predicts better. The core rows of ``terms_`` are the same either way, and False keeps the
+        background.
     encoder : BitEncoder, optional
         How to turn the table into bits; by default ``BitEncoder()``.
     n_jobs : int or None, default=-1
@@ -64,28 +68,48 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
     counts : bool, default=False
         Whether weights and repeated rows are counts of independent observations. By default only
         the ratios of the weights matter, and copies of a row add no evidence.
+    saturate : "auto" or bool, default="auto"
+        Whether the link is learned. "auto" keeps the logistic unless the data pay for a noise
+        floor and ceiling, or for another shape. False keeps the logistic, and True forces a floor.
+    covariates : sequence of column names, optional
+        Columns that are always adjusted for, and never searched or listed, such as batch or sex.
+        For an array, their positions.
 
     Attributes
     ----------
     terms_ : DataFrame
-        A row per term, strongest first: ``rule``; ``variables``, a tuple of column names (indices
-        for an array); ``effect``; ``share``, of the training rows on which the term is not 0;
-        ``strength``, the standard deviation of what it adds to the score; and ``core``. With
-        more than two classes, ``class`` says whose score it belongs to.
+        A row for each term, and for each main effect that stands out: the core ones first, and
+        then the strongest first. An *interaction* is a core row with two or more ``variables``.
+
+        - ``rule``, and ``variables``, a tuple of column names (indices for an array).
+        - ``effect``, on the score. A line's is per unit of its column, a curve's is its rise from
+          lowest to highest, and a level's is against the median of the other levels.
+        - ``share``, of the training rows that meet the rule's conditions.
+        - ``strength``, the standard deviation of what the rule adds to the score.
+        - ``core``. Other rows are weak: corrections that help to predict, and are no findings.
+        - ``groups``: for each variable, a tuple of it and the columns that could take its place.
+        - ``class``, with more than two classes, which are fitted one against the rest.
     intercept_ : float, or ndarray with more than two classes
         The constant of the score.
+    saturation_ : tuple of two floats, or None
+        The floor and the ceiling of the probability, or None if the link is the logistic.
     exhaustive_degree_ : int
         The search scored every parity of up to this many bits from different columns, taking a
-        real column at its quartiles. Higher degrees were searched in part.
+        real column at its quartiles, and one bit for each set of near copies. Higher degrees were
+        searched in part.
+    share_of_pairs_ : float
+        The share of the pairs that were scored. ``fit`` warns if it is below 1.
     detectable_effect_ : float
-        About the smallest effect that such a parity of evenly split bits needs, to be kept four
-        times in five. A term that touches a share s of the rows needs 1 / sqrt(s) times as much.
+        About the standard deviation that such a parity must add to the score, beyond what main
+        effects can imitate, to be kept four times in five. For evenly split, independent bits
+        that is its effect.
     classes_ : ndarray
-        The sorted classes. With two, the score is the log-odds of the second.
+        The sorted classes. With two, the score is that of the second.
     encoder_ : BitEncoder
         The fitted encoder.
     feature_importances_ : ndarray
-        Each column's share of the terms' variances, a term's being divided among its columns.
+        Each column's share of the variances of the main effects and the terms, a term's being
+        divided among its columns.
     relevant_bits_ : ndarray
         The positions of the columns that the model reads.
 
@@ -135,7 +159,7 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         self.class_weight = class_weight
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Return the score: the intercept plus what each term adds.
+        """Return the score: the intercept, plus the background, plus what each term adds.
 
         Parameters
         ----------
@@ -145,7 +169,8 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         Returns
         -------
         ndarray of shape (m,) or (m, n_classes)
-            The log-odds of the second class or, with more than two, of each against the rest.
+            The score of the second class or, with more than two, of each against the rest. It is
+            0 at an even chance, and is the log-odds if ``saturation_`` is None.
 
         Examples
         --------
@@ -208,13 +233,14 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
     def to_polynomial(self, label: Any = None) -> Polynomial:
         """Expand the score in parities of the bits that ``encoder_.transform`` returns.
 
-        A term with k conditions becomes 2^k monomials. Beyond a million in all, this raises
-        :class:`TooLargeError`.
+        It is exact on bits and categories, and on the values that ``fit`` saw in a column of a few
+        numbers. A line or a curve in any other column raises a ValueError. A term with k conditions
+        becomes 2^k monomials, and beyond a million in all this raises :class:`TooLargeError`.
 
         Parameters
         ----------
         label : object, optional
-            The class whose log-odds to expand. With two classes it defaults to the second.
+            The class whose score to expand. With two classes it defaults to the second.
 
         Returns
         -------

@@ -20,15 +20,15 @@ from smoothbook.tables import BitEncoder, TrainingSet, read_target
 
 
 class InteractionRegressor(RegressorMixin, InteractionModel):
-    """Predict a real target by a short list of interactions.
+    """Predict a real target by main effects and a short list of interactions that the data support.
 
-    The score is a sum of terms, found and written as :class:`InteractionClassifier` describes.
-    Many measurements level off at a floor or a ceiling, and a plain sum can imitate that only
-    with a crowd of false interactions. So the score may be passed through a logistic curve that
-    runs from the least target to the greatest, and has slope 1 midway.
+    The prediction is a rising link of a score, which is a background plus terms, as
+    :class:`InteractionClassifier` describes. Many measurements level off at a floor, or multiply
+    where a sum would add. Without a link, only a crowd of false interactions could imitate that.
 
-    Even on a target without noise, an effect below about 1/10,000 of the target's standard
-    deviation may be left out; ``detectable_effect_`` gives the figure for a fit.
+    Target values that are far from all others, and that the columns do not explain, are left out
+    with a warning. Even on a target without noise, an effect below about 1/10,000 of its standard
+    deviation may be missed; ``detectable_effect_`` gives the figure for a fit.
 
     Parameters
     ----------
@@ -36,15 +36,16 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         Scales the work of the search. Work is counted in operations, so results do not depend
         on the speed of the machine.
     saturate : "auto" or bool, default="auto"
-        Whether to use the curve. "auto" uses it if it explains the target with clearly fewer
-        terms or less error. With False, the prediction is the score.
+        Whether the link is learned. "auto" keeps the identity unless the data pay for a curve.
+        With False the prediction is the score, and True forces a curve.
     max_degree : int, default=10
-        The most bits in a term.
+        The most factors in a term. With 1, the model is additive.
     max_terms : int, default=300
-        The most core terms, and the most weak ones.
+        The most core rows, and the most weak ones.
     weak_terms : bool, default=True
-        Whether to mix in a lasso fit of many small terms, where cross-validation shows that this
-        predicts better. False gives the core terms alone, which is the model to read.
+        Whether to mix in fits of many small terms, where cross-validation shows that this
+        predicts better. The core rows of ``terms_`` are the same either way, and False keeps the
+        background.
     encoder : BitEncoder, optional
         How to turn the table into bits; by default ``BitEncoder()``.
     n_jobs : int or None, default=-1
@@ -56,27 +57,37 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
     counts : bool, default=False
         Whether weights and repeated rows are counts of independent observations. By default only
         the ratios of the weights matter, and copies of a row add no evidence.
+    covariates : sequence of column names, optional
+        Columns that are always adjusted for, and never searched or listed, such as batch or sex.
+        For an array, their positions.
 
     Attributes
     ----------
     terms_ : DataFrame
-        A row per term, strongest first, with the columns that :class:`InteractionClassifier`
-        lists. Effects are in the units of the target; under the curve, they are the effects
-        midway between floor and ceiling.
+        The terms and the main effects that stand out, as :class:`InteractionClassifier` lists
+        them. Effects are in the units of the target. Under a link they are the effects at its
+        average slope: the score is scaled to be the best straight line through the link.
     intercept_ : float
         The constant of the score.
     saturation_ : tuple of two floats, or None
-        The floor and the ceiling of the curve, if it is used.
+        The floor and the ceiling of the link, which no prediction passes, or None for the identity.
+    wild_rows_ : ndarray
+        The positions of the rows that were left out for a wild target.
     exhaustive_degree_ : int
         The search scored every parity of up to this many bits from different columns, taking a
-        real column at its quartiles. Higher degrees were searched in part.
+        real column at its quartiles, and one bit for each set of near copies. Higher degrees were
+        searched in part.
+    share_of_pairs_ : float
+        The share of the pairs that were scored. ``fit`` warns if it is below 1.
     detectable_effect_ : float
-        About the smallest effect that such a parity of evenly split bits needs, to be kept four
-        times in five. A term that touches a share s of the rows needs 1 / sqrt(s) times as much.
+        About the standard deviation that such a parity must add to the score, beyond what main
+        effects can imitate, to be kept four times in five. For evenly split, independent bits
+        that is its effect.
     encoder_ : BitEncoder
         The fitted encoder.
     feature_importances_ : ndarray
-        Each column's share of the terms' variances, a term's being divided among its columns.
+        Each column's share of the variances of the main effects and the terms, a term's being
+        divided among its columns.
     relevant_bits_ : ndarray
         The positions of the columns that the model reads.
 
@@ -131,7 +142,7 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         Returns
         -------
         ndarray of shape (m,)
-            The score, passed through the curve if ``saturation_`` is not None.
+            The score, passed through the link if ``saturation_`` is not None.
 
         Examples
         --------
@@ -180,7 +191,7 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         return pd.DataFrame(self._origin + self._unit * ends, index, ["low", "high"])
 
     def predict_score(self, X: Any) -> np.ndarray:
-        """Return the score: the intercept plus what each term adds, before any saturation.
+        """Return the score: the intercept, plus the background, plus what each term adds.
 
         Parameters
         ----------
@@ -205,8 +216,9 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
     def to_polynomial(self) -> Polynomial:
         """Expand the score in parities of the bits that ``encoder_.transform`` returns.
 
-        A term with k conditions becomes 2^k monomials. Beyond a million in all, this raises
-        :class:`TooLargeError`.
+        It is exact on bits and categories, and on the values that ``fit`` saw in a column of a few
+        numbers. A line or a curve in any other column raises a ValueError. A term with k conditions
+        becomes 2^k monomials, and beyond a million in all this raises :class:`TooLargeError`.
 
         Returns
         -------

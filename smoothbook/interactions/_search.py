@@ -108,7 +108,22 @@ class Search:
             self._pursue(bare)
         if len(self._model.terms) > 1 and self.additive.background.spread is not None:
             self._offer(self._settle(self.additive, self._model.terms, 4))
+        self._offer(self._with_plain_mains(self._model))
         self._model = solvers.tie_effects(objective, self._model)
+
+    def _with_plain_mains(self, model: Model) -> Model:
+        """Add the parts of every interaction and prune: two of them may only spell main effects."""
+        objective, vocabulary = self._objective, self._objective.design.vocabulary
+        atoms = terms.atoms_of(model.terms[terms.degrees(model.terms) > 1])
+        listed = terms.union(model.terms, vocabulary.singles(atoms, model.terms.shape[1]))
+        if len(listed) == len(model.terms):
+            return model
+        stepwise = solvers.parabola(objective, model, listed, bounding=True)
+        chosen = stepwise.improve(list(range(len(listed))), 0, 0, drop=True)
+        if len(chosen) > objective.settings.max_terms + 1 or chosen[-1] < len(model.terms):
+            return model
+        pruned = replace(model, terms=listed[chosen], effects=stepwise.effects(chosen))
+        return solvers.refit(objective, pruned)
 
     def _settle(self, model: Model, seeds: np.ndarray, most_rounds: int | None = None) -> Model:
         self._tick()

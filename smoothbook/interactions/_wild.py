@@ -12,7 +12,7 @@ _MOST_NAMED = 10
 
 
 def far_values(values: np.ndarray) -> np.ndarray:
-    """Mark the largest group, of at most a twentieth of the values, that lies far beyond the rest."""
+    """Mark the largest group, of at most one value in 20, that lies far beyond the rest."""
     deviations = values / 2 - np.median(values / 2)
     if len(values) < _FEWEST_ROWS or not deviations.any():
         return np.zeros(len(values), bool)
@@ -33,7 +33,7 @@ def far_values(values: np.ndarray) -> np.ndarray:
 
 
 def reined_in(values: np.ndarray, is_far: np.ndarray) -> np.ndarray:
-    """Move the far values to just beyond the others, where a rule that explains them still shows."""
+    """Move the far values to just beyond the others, where a rule behind them still shows."""
     low, high = values[~is_far].min(), values[~is_far].max()
     return np.clip(values, low - (high - low), high + (high - low))
 

@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from smoothbook.interactions._terms import CENTRED, IF_MINUS, IF_PLUS, NONE, SIGN
+from smoothbook.interactions.design.terms import CENTRED, IF_MINUS, IF_PLUS, NONE, SIGN
 
 _COMPARISONS = {"=": operator.eq, "≠": operator.ne, ">": operator.gt, "≤": operator.le}
 

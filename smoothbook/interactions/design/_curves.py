@@ -52,8 +52,9 @@ class Curves:
 
 
 def spread_knots(values: np.ndarray, count: int, by_rank: float) -> np.ndarray:
-    """Space knots evenly in a mix of rank and value, so that neither a crowd nor a tail lacks any."""
-    distinct, counts = np.unique(values, return_counts=True)
+    """Space knots evenly in a mix of rank and value, so that neither crowd nor tail lacks any."""
+    low, step = values.min(), np.ptp(values) / 2**20  # Values that differ by rounding are one.
+    distinct, counts = np.unique(low + step * np.rint((values - low) / step), return_counts=True)
     ranks = counts.cumsum() - counts / 2
     ranks, places = ((part - part[0]) / (part[-1] - part[0]) for part in (ranks, distinct))
     return np.interp(np.linspace(0, 1, count), by_rank * ranks + (1 - by_rank) * places, distinct)

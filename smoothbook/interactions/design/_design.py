@@ -44,8 +44,8 @@ class Design:
 
     def take(self, rows: np.ndarray) -> "Design":
         """Keep the listed rows."""
-        parts = (part.take(rows, axis=1) for part in (self._is_plus, self._lines))
-        return Design(self.vocabulary, *parts, self.n_jobs)
+        is_plus, lines = (part.take(rows, axis=1) for part in (self._is_plus, self._lines))
+        return Design(self.vocabulary, is_plus, lines, self.n_jobs)
 
     def row_hashes(self) -> np.ndarray:
         """Return a number for each row that depends only on its content."""
@@ -89,7 +89,7 @@ class Design:
         return (table - self.main_means[indices, None]) * self.main_scales[indices, None]
 
     def curves(self, column: int, made: Curves | None = None) -> tuple[Curves, np.ndarray]:
-        """Return an ordered column's curves, which may have been `made` before, and their values."""
+        """Return an ordered column's curves, perhaps `made` before, and their values."""
         atom = self.vocabulary.line_of[column]
         values = self._lines[atom - self.vocabulary.n_bits]
         if column not in self._curves:

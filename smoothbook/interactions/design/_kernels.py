@@ -17,7 +17,7 @@ _CHECKED_SCORE = 8.0  # Below this, a score is not worth checking against its ow
 
 
 @kernel
-def pack_plane(octets: np.ndarray, plane: int, out: np.ndarray) -> None:
+def pack_plane(octets: np.ndarray, plane: np.int64 | int, out: np.ndarray) -> None:
     """Pack one binary digit of every example's byte; `octets` views eight bytes as a word.
 
     Each block of examples lands in a shuffled order, which is the same for everything packed here.
@@ -189,10 +189,9 @@ def score_extensions(
             covariance = np.float32(counts[bit] - 4 * offsets[bit]) - total * shares[bit]
             scores[bit] = covariance * covariance * scale * precisions[bit]
         own = planes[index]
+        # That variance took q squared to be independent of the bit.
         for bit in range(len(scores)):
-            if (
-                scores[bit] > _CHECKED_SCORE
-            ):  # The variance assumed q squared independent of the bit.
+            if scores[bit] > _CHECKED_SCORE:
                 mask, inside, p = words[start + bit], 0, shares[bit]
                 for word in range(len(mask)):
                     inside += _squares(own[0, word], own[1, word], own[2, word], mask[word])

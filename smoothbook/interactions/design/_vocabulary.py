@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from smoothbook.interactions.design import terms
 from smoothbook.interactions.design._atoms import Atom, LevelSet, Line
-from smoothbook.interactions.design.terms import NONE
+from smoothbook.interactions.design.terms import CENTRED, IF_PLUS, NONE
 from smoothbook.tables import BitEncoder, Question
 
 
@@ -59,11 +60,15 @@ class Vocabulary:
         """Mark the lines."""
         return (atoms >= self.n_bits) & (atoms < self.first_set)
 
-    def columns_of(self, terms: np.ndarray) -> np.ndarray:
-        """Return the column of each factor, and -1 in the empty places."""
-        columns, present = np.full(terms.shape, -1), terms != NONE
-        columns[present] = self.column[terms[present] // 4]
+    def columns_of(self, listed: np.ndarray) -> np.ndarray:
+        """Return the column of each factor of some terms, and -1 in the empty places."""
+        columns, present = np.full(listed.shape, -1), listed != NONE
+        columns[present] = self.column[listed[present] // 4]
         return columns
+
+    def singles(self, atoms: np.ndarray, width: int) -> np.ndarray:
+        """Make a term of each atom."""
+        return terms.singles(4 * atoms + np.where(self.is_line(atoms), CENTRED, IF_PLUS), width)
 
     def mains_in(self, term: np.ndarray) -> np.ndarray:
         """Return the places of the main atoms that add up to a term, if there are such."""

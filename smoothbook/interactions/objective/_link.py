@@ -71,7 +71,7 @@ class Link:
         return self.bend(np.clip(score + self.shift, *self.bend.knots[[0, -1]]))[0]
 
     def of_scaled(self, scale: float, shift: float) -> "Link":
-        """Return the link that gives at a score what this bent one gives at scale * score + shift."""
+        """Return the link that gives at a score what this one gives at scale * score + shift."""
         assert self.bend is not None
         knots, slopes = (self.bend.knots - shift) / scale, self.bend.slopes * scale
         return replace(self, bend=Bend(knots, slopes, self.bend.start))
@@ -92,7 +92,7 @@ class Link:
         bent = float(logit((0.5 - self.floor) / (self.ceiling - self.floor)))
         if self.bend is None:
             return bent
-        scores = np.linspace(*self.bend.knots[[0, -1]], 4097)
+        scores = np.linspace(self.bend.knots[0], self.bend.knots[-1], 4097)
         return float(np.interp(bent, self.bend(scores)[0], scores))
 
 

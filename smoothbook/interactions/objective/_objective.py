@@ -7,13 +7,14 @@ import numpy as np
 
 from smoothbook.interactions._settings import Settings
 from smoothbook.interactions.design import Design, terms
-from smoothbook.interactions.objective._loss import Loss
+from smoothbook.interactions.objective._loss import ClassLoss, Loss
 from smoothbook.interactions.objective._model import Background, Model
 from smoothbook.interactions.objective._penalty import Penalties
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _NODE_WEIGHTS /= _NODE_WEIGHTS.sum()
 _LEAST_CURVATURE = 1e-9
+_CHEAP_SQUARED_Z = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Objective:
         """Score a model."""
         penalty = self.penalties(model.terms).total(list(range(len(model.terms))))
         others = model.background.penalty + model.link.penalty + model.noise_penalty
-        return self.misfit(model) + penalty + others
+        return self.misfit(model) + penalty + others + self._sizes_penalty(model)
 
     @property
     def size(self) -> float:
@@ -83,6 +84,21 @@ class Objective:
         """Return the quadratic penalties that touch `effect_penalty` at these effects."""
         precisions = self._precisions(chosen)
         return precisions / (1 + precisions * effects**2 / self.settings.effect_tail)
+
+    def _sizes_penalty(self, model: Model) -> float:
+        """Charge terms and background alike for large and precise effects, so neither is favoured.
+
+        The background's complexity covers the digits of its effects, and the prior on a term covers
+        its size. Each is charged here for the other. Digits cost little until z is about 10.
+        """
+        tail, blocks = self.settings.effect_tail, model.background.blocks
+        variances = np.array([block.variance for block in blocks if block.is_learned])
+        sizes = tail * np.log1p(4 * self.loss.precision * variances / tail).sum()
+        if isinstance(self.loss, ClassLoss):  # Its effects are never known to many digits.
+            return float(sizes)
+        shares = 0.5 ** terms.degrees(terms.conditions_of(model.terms))
+        squared_z = (model.effects**2 * shares)[1:] * self.size / np.mean(model.noise)
+        return float(sizes + np.log1p(squared_z / _CHEAP_SQUARED_Z).sum())
 
     def _precisions(self, chosen: np.ndarray) -> np.ndarray:
         precisions = self.loss.precision * terms.swings(chosen) ** 2

@@ -45,7 +45,7 @@ class Penalties:
     def of_adding(self, model: list[int]) -> np.ndarray:
         """Return what each term of the pool would add to the penalty of `model`."""
         uses = self._uses(model)
-        draws = np.append(0, np.log(uses.sum() + self._urn + np.arange(self._columns.shape[1])))
+        draws = np.append(0, np.log(uses.sum() + self._urn + np.arange(len(self._columns.T))))
         weights = np.append(np.log(uses + self._prior), 0)
         nats = draws.cumsum()[self._degrees] - weights[self._columns].sum(axis=1)
         return self._discount * (self._fixed + 2 * (nats - math.log(len(model))))

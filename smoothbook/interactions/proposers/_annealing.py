@@ -81,7 +81,7 @@ class Annealing:
 
 
 @kernel
-def _cover(lines: np.ndarray, rule: np.ndarray, skipped: int, out: np.ndarray) -> int:
+def _cover(lines: np.ndarray, rule: np.ndarray, skipped: np.int64 | int, out: np.ndarray) -> int:
     """Mark the rows that satisfy a rule but for one place, and count its other literals."""
     length = 0
     for word in range(len(out)):
@@ -115,12 +115,13 @@ def _anneal(
 ) -> None:
     """Redraw one literal at a time from its Boltzmann weights, and keep the best rules seen.
 
-    A rule that does not pay is left out of the OR, and wanders until it does.
+    A rule that does not pay is left out of the OR, and wanders until it does. Most wanderers
+    count their false positives at less than full cost, which lets them pass through short rules.
     """
     n_words, n_literals = lines.shape
     covers, lengths = np.zeros((len(rules), n_words), np.uint64), np.zeros(len(rules), np.int64)
     others, own = np.empty(n_words, np.uint64), np.empty(n_words, np.uint64)
-    nets, weights = np.empty(n_literals + 1, np.int64), np.empty(n_literals + 1)
+    counts, gains = np.empty((2, n_literals + 1), np.int64), np.empty(n_literals + 1)
     for step in range(-len(rules), len(draws)):
         index = step + len(rules) if step < 0 else int(draws[step, 0] * len(rules))
         rule = rules[index]
@@ -136,17 +137,12 @@ def _anneal(
                 rule[0] = int(draws[step, 3] / _RESTART_CHANCE * n_literals)
             place = int(draws[step, 1] * len(rule))
             length = _cover(lines, rule, place, own)
-            for literal in range(n_literals):
-                nets[literal] = 0
             for word in range(n_words):
                 own[word] &= ~others[word]
-                line, mask, sign = lines[word], own[word], 1 if word < n_positive_words else -1
-                for literal in range(n_literals if mask else 0):
-                    nets[literal] += sign * popcount(mask & line[literal])
-            nets[n_literals] = _net_count(own, n_positive_words)
-            rule[place] = _draw(
-                nets, length > 0, literal_nats, temperatures[step], draws[step, 2], weights
-            )
+            against = 1.0 if lengths[index] else 0.5 ** (index % 4)
+            _gains(lines, own, n_positive_words, against, counts, gains)
+            gains[-1] = gains[-1] + literal_nats if length else -np.inf
+            rule[place] = _draw(gains, temperatures[step], draws[step, 2])
         length = _cover(lines, rule, np.int64(-1), covers[index])
         for word in range(n_words):
             own[word] = covers[index, word] & ~others[word]
@@ -166,23 +162,36 @@ def _anneal(
 
 
 @kernel
-def _draw(
-    nets: np.ndarray,
-    may_omit: bool,
-    literal_nats: float,
-    temperature: float,
-    draw: float,
-    weights: np.ndarray,
-) -> int:
-    """Return a literal, or -1 for none. The last of `nets` is that of having none."""
-    n_literals = len(nets) - 1
-    none = _MISTAKE_NATS * nets[n_literals] + literal_nats if may_omit else -np.inf
-    top, total = max(_MISTAKE_NATS * nets[:n_literals].max(), none), 0.0
-    for literal in range(n_literals + 1):
-        gain = (none if literal == n_literals else _MISTAKE_NATS * nets[literal]) - top
-        total += np.exp(gain / temperature) if gain > -8 * temperature else 0.0
-        weights[literal] = total
-    for literal in range(n_literals):
-        if weights[literal] > draw * total:
-            return literal
+def _gains(
+    lines: np.ndarray,
+    rows: np.ndarray,
+    n_positive_words: int,
+    against: float,
+    counts: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Score the marked rows that each literal keeps, and last of all the marked rows themselves."""
+    for side in range(2):
+        for literal in range(len(out)):
+            counts[side, literal] = 0
+    for word in range(len(lines)):
+        line, mask, sums = lines[word], rows[word], counts[0 if word < n_positive_words else 1]
+        for literal in range(len(line) if mask else 0):
+            sums[literal] += popcount(mask & line[literal])
+        sums[len(line)] += popcount(mask)
+    for literal in range(len(out)):
+        out[literal] = _MISTAKE_NATS * (counts[0, literal] - against * counts[1, literal])
+
+
+@kernel
+def _draw(gains: np.ndarray, temperature: float, draw: float) -> int:
+    """Choose by Boltzmann weights, and overwrite the gains. The last choice is returned as -1."""
+    top, total = gains.max(), 0.0
+    for choice in range(len(gains)):
+        gain = (gains[choice] - top) / temperature
+        total += np.exp(gain) if gain > -8 else 0.0
+        gains[choice] = total
+    for choice in range(len(gains) - 1):
+        if gains[choice] > draw * total:
+            return choice
     return -1

@@ -17,7 +17,7 @@ _CROWDED_SCORE = 40.0  # unless even its last find was this strong, and may have
 
 
 def searched_bits(design: Design, settings: Settings) -> np.ndarray:
-    """Return the bits to search: a real column's quartiles, and one of each group of near copies."""
+    """Return the bits to search: real columns' quartiles, and one of each set of near copies."""
     coarse = np.flatnonzero(design.vocabulary.is_coarse)
     if not len(coarse):
         return coarse
@@ -30,7 +30,8 @@ class Parities:
 
     def __init__(self, objective: Objective, searched: np.ndarray, bits: Bits) -> None:
         self._objective, self._searched, self._bits = objective, searched, bits
-        self.exhaustive_degree, self.share_of_pairs = 0, 0.0
+        self._has_pairs = objective.settings.max_degree > 1 and bits.column[0] != bits.column[-1]
+        self.exhaustive_degree, self.share_of_pairs = 0, float(not self._has_pairs)
         self._long_scan: tuple[np.ndarray, Pairs] | None = None
         loss = objective.loss
         # If not every pair can be tried, those of bits with an effect of their own go first.
@@ -46,7 +47,7 @@ class Parities:
         budget = share * settings.budget(bits.m * self._objective.design.bits.n)
         best = np.argsort(-self._single_scores(residual), kind="stable")[:_N_SINGLES]
         found, degree = [terms.singles(4 * best, settings.max_degree)], 1
-        if settings.max_degree > 1 and bits.column[0] != bits.column[-1]:
+        if self._has_pairs:
             pairs = self._scan(residual, budget, is_thorough)
             sets = _as_terms(pairs, settings.max_degree)
             finds = _beam.search(bits, residual, sets, budget)

@@ -1,6 +1,7 @@
 """A fitted model as people use it: its predictions, its table of terms, and checks on those."""
 
-from smoothbook.interactions.report._findings import Finding, find
+from smoothbook.interactions.report._finding import Finding
+from smoothbook.interactions.report._findings import find
 from smoothbook.interactions.report._intervals import add_intervals, estimate_effects
 from smoothbook.interactions.report._polynomial import as_polynomial
 from smoothbook.interactions.report._profiles import calibration, profile

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from smoothbook.interactions import solvers
 from smoothbook.interactions.objective import Bend, Block, ClassLoss, Model, Objective
-from smoothbook.interactions.report._findings import Finding
+from smoothbook.interactions.report._finding import Finding
 from smoothbook.interactions.report._score import Score
 
 _OWN_LINES = -5  # The key of the block of the findings' own main effects.

@@ -17,7 +17,7 @@ Monomials = dict[frozenset[int], float]
 
 
 def as_polynomial(score: Score, encoder: BitEncoder, unit: float, origin: float) -> Polynomial:
-    """Return ``origin + unit * score`` as a polynomial whose bits are named after their questions."""
+    """Return ``origin + unit * score`` as a polynomial with bits named after their questions."""
     labels, vocabulary = encoder._columns.labels, score.vocabulary
     names = [labels[q.column] if q.is_whole_column else f"[{q.yes}]" for q in encoder._questions]
     if not names:
@@ -85,9 +85,9 @@ def _steps(vocabulary: Vocabulary, column: int) -> tuple[list[int], np.ndarray]:
     above, missing = ([bit for bit in tests if tests[bit] == test] for test in ("above", "missing"))
     if len(above) != len(line.values) - 1:
         raise ValueError(
-            f"The score has a line or a curve in column {vocabulary.columns.names[column]!r}, which "
-            "has more values than its bits tell apart, so no polynomial in the bits equals it. "
-            "Cut the column into categories before fitting."
+            f"The score has a line or a curve in column {vocabulary.columns.names[column]!r}, "
+            "which has more values than its bits tell apart, so no polynomial in the bits equals "
+            "it. Cut the column into categories before fitting."
         )
     return above + missing, np.array([*line.values, *[np.nan] * len(missing)])
 

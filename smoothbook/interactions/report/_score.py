@@ -93,7 +93,7 @@ class Score:
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
         """Return the score of each row of an encoded table."""
         score = self.intercept + self._sum_of_terms(matrix, np.arange(len(self.terms)))
-        for place in np.flatnonzero(self.slopes):
+        for place in np.flatnonzero(self.slopes).tolist():
             score += self._main_line(matrix[:, self.vocabulary.main_columns[place]], place)
         for column in self.curves:
             score += self._curve(matrix[:, column], column)
@@ -102,7 +102,9 @@ class Score:
     def main_effect(self, values: np.ndarray, column: int) -> np.ndarray:
         """Return all that one column adds on its own, at each of its encoded values."""
         vocabulary, effect = self.vocabulary, np.zeros(len(values))
-        for place in np.flatnonzero((vocabulary.main_columns == column) & (self.slopes != 0)):
+        for place in np.flatnonzero(
+            (vocabulary.main_columns == column) & (self.slopes != 0)
+        ).tolist():
             effect += self._main_line(values, place)
         read = vocabulary.columns_of(self.terms)
         own = np.flatnonzero(((read == column) | (read < 0)).all(axis=1))
@@ -113,7 +115,7 @@ class Score:
     @property
     def n_tests(self) -> int:
         """The number of factors in the terms, and of main effects."""
-        return int(terms.degrees(self.terms).sum()) + np.count_nonzero(self.slopes)
+        return int(terms.degrees(self.terms).sum() + np.count_nonzero(self.slopes))
 
     @property
     def main_columns(self) -> np.ndarray:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from smoothbook._support import spans
 from smoothbook.interactions.design import Design, terms
-from smoothbook.interactions.report._findings import Finding
+from smoothbook.interactions.report._finding import Finding
 from smoothbook.interactions.report._rules import rule_of, unit_of_effect
 from smoothbook.interactions.report._score import Score
 
@@ -67,7 +67,7 @@ def describe(
 
 
 def column_variances(design: Design, weights: np.ndarray, score: Score) -> np.ndarray:
-    """Return the variance of each column's main effect, plus an equal part of each of its terms'."""
+    """Return the variance of each column's main effect, plus its equal part of its terms'."""
     vocabulary = score.vocabulary
     variances, places = np.zeros(len(vocabulary.line_of)), np.flatnonzero(score.slopes)
     places = places[np.argsort(vocabulary.main_columns[places], kind="stable")]

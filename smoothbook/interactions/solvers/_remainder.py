@@ -55,7 +55,7 @@ def fit_remainder(
         )
         if isinstance(objective.loss, ClassLoss):
             noises, evidence = np.ones(len(ratios)), total - left - log_det
-        else:  # The noise is learned with the prior, since with few rows each can pass for the other.
+        else:  # The noise is learned with the prior: with few rows each can pass for the other.
             noises, evidence = (
                 left / objective.size,
                 objective.size * np.log(total / left) - log_det,
@@ -91,7 +91,7 @@ def _is_diffuse(squared_scores: np.ndarray) -> bool:
 def _lanczos(
     operator: Callable[[np.ndarray], np.ndarray], starts: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, float]]:
-    """Yield each start's Ritz values and vectors, and the first one's basis and last off-diagonal."""
+    """Yield all Ritz values and vectors, and the first start's basis and last off-diagonal."""
     vectors = starts / (np.linalg.norm(starts, axis=1, keepdims=True) + 1e-300)
     before, link = np.zeros_like(vectors), np.zeros((len(starts), 1))
     basis, matrices = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -72,7 +73,8 @@ def parabola(
     """
     design, background, k = objective.design, model.background, len(model.terms)
     pull, curvature = objective.linearise(model, bounding)
-    lines, kind = lines_of(objective, model), np.float32 if is_rough else np.float64
+    lines = lines_of(objective, model)
+    kind: Any = np.float32 if is_rough else np.float64
     own = curvature_matrix(lines, curvature, np.append(np.zeros(k), background.precisions))
 
     def products(rows: slice) -> list[np.ndarray]:

@@ -42,7 +42,7 @@ def reshrink(objective: Objective, model: Model, may_drop: bool = True) -> Model
     pull, curvature = objective.linearise(model)
     target = pull + curvature * model.score
     blocks = list(model.background.blocks)
-    present = {(block.kind, block.key) for block in blocks}
+    present: set[tuple[str, int]] = {(block.kind, block.key) for block in blocks}
     newcomers = list(_curve_blocks(objective, model, pull, present))
     if _is_joint(objective):
         newcomers += _line_blocks(objective, present)
