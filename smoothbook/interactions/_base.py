@@ -179,11 +179,11 @@ class InteractionModel(TableLearner):
         True
         """
         check_real("confidence", confidence, 0, 1, "()")
-        data = self._read_sample(X, y, sample_weight)
+        data, given_labels = self._read_sample(X, y, sample_weight)
         class_weight = getattr(self, "class_weight", None)
         weights = weigh_classes(data.weights, class_weight, data.classes, data.labels)
         data = replace(data, weights=weights).one_row_per_observation()
-        kept = np.flatnonzero(self._is_usable(data))
+        kept = np.flatnonzero(self._is_usable(data, given_labels))
         labels, weights = data.labels[kept], data.effective_weights()[kept]
         design = Design.of(self._scores[0].vocabulary, data.rows.take(kept).matrix, self.n_jobs)
         parts, freedom = [np.empty((0, 2))], len(kept)
@@ -250,13 +250,15 @@ class InteractionModel(TableLearner):
         """
         n_resamples = check_integer("n_resamples", n_resamples, 1)
         fraction = check_real("fraction", fraction, 0, 1, "()")
-        data, rng = self._read_sample(X, y, sample_weight), estimator_rng(self.random_state)
+        data, rng = self._read_sample(X, y, sample_weight)[0], estimator_rng(self.random_state)
         data = data.one_row_per_observation() if self.counts else data
         originals = np.unique(data.originals)
         y = data.classes[data.labels] if len(data.classes) else data.labels
         learner = clone(self).set_params(weak_terms=False, progress=False)
         fits = []
-        with progress_bar(self.progress, "Resampling", n_resamples, " fits") as bar:
+        bar = progress_bar(self.progress, "Resampling", n_resamples, " fits")
+        with bar, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "y is wild")  # It would number the rows of a part.
             for _ in range(n_resamples):
                 drawn = rng.permutation(originals)[: math.ceil(fraction * len(originals))]
                 rows = np.flatnonzero(np.isin(data.originals, drawn))
@@ -348,8 +350,7 @@ class InteractionModel(TableLearner):
         from smoothbook.plot._effects import draw_link
 
         check_is_fitted(self)
-        scores, means = self._calibration
-        grid = np.linspace(scores.min(), scores.max(), 200)
+        (scores, means), grid = self._calibration, np.linspace(*self._score_range, 300)
         curve, points = (grid, self._linked(grid)), (scores, means)
         curve, points = (self._origin + self._unit * np.array(part) for part in (curve, points))
         return draw_link(curve, points, self._prediction_name(), ax)
@@ -429,6 +430,7 @@ class InteractionModel(TableLearner):
         self.feature_importances_ = variances / (variances.sum() or 1.0)
         fitted = [p.fitted - s.link.shift for p, s in zip(predictors, self._scores, strict=True)]
         self._calibration = report.calibration([core.objective.loss for core in cores], fitted)
+        self._score_range = float(np.min(fitted)), float(np.max(fitted))
         self.exhaustive_degree_ = min(core.exhaustive_degree for core in cores)
         self.detectable_effect_ = self._unit * max(core.detectable_effect for core in cores)
         self.share_of_pairs_ = min(core.share_of_pairs for core in cores)
@@ -441,14 +443,15 @@ class InteractionModel(TableLearner):
             )
         self._describe_link(cores[0], predictors[0])
 
-    def _read_sample(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
-        """Read the labelled rows that have weight, after `fit`."""
+    def _read_sample(self, X: Any, y: Any, sample_weight: Any) -> tuple[TrainingSet, np.ndarray]:
+        """After `fit`, read the rows that have weight, and all labels with NaN on the others."""
         table = self._same_columns(X)
         rows = Rows(table, self._columns.encode(table), self._columns)
         labels, weights = self._read_labels(y, len(rows)), read_weights(sample_weight, len(rows))
         classes, kept = getattr(self, "classes_", np.empty(0)), np.flatnonzero(weights)
         counts = weights[kept] if self.counts else None
-        return TrainingSet(rows.take(kept), labels[kept], weights[kept], classes, counts)
+        data = TrainingSet(rows.take(kept), labels[kept], weights[kept], classes, counts)
+        return data, np.where(weights > 0, labels, np.nan)
 
     def _evaluate(self, X: Any) -> np.ndarray:
         """Return a column for each score, on the scale of the loss."""
@@ -461,7 +464,7 @@ class InteractionModel(TableLearner):
     def _join(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
         return tables[0]
 
-    def _is_usable(self, data: TrainingSet) -> np.ndarray:
+    def _is_usable(self, data: TrainingSet, given_labels: np.ndarray) -> np.ndarray:
         return np.ones(len(data.labels), bool)
 
     def _fit_cores(

@@ -253,9 +253,8 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
             trial = self._fit_core(design, _wild.reined_in(labels, is_far), weights, tick).model
             predicted = self._origin + self._unit * trial.link.held(trial.score)
             is_wild = is_far & ~_wild.is_explained(labels, is_far, predicted)
-        self.wild_rows_ = np.flatnonzero(np.isin(given_labels, labels[is_wild]))
+        self.wild_rows_ = _wild.name_wild_rows(given_labels, labels[is_wild])
         if is_wild.any():
-            _wild.warn_of_wild_rows(self.wild_rows_, given_labels[self.wild_rows_])
             kept = np.flatnonzero(~np.isin(labels, labels[is_wild]))
             design, labels, weights = design.take(kept), labels[kept], weights[kept]
         return [self._fit_core(design, labels, weights, tick)]
@@ -271,11 +270,12 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
             self._unit = float(half_range * scaled.std())
         return fit_cores(design, self._losses(labels, weights), self._settings(1), tick)[0]
 
-    def _is_usable(self, data: TrainingSet) -> np.ndarray:
+    def _is_usable(self, data: TrainingSet, given_labels: np.ndarray) -> np.ndarray:
         is_far = _wild.far_values(data.labels)
         if is_far.any():
             predicted = self._origin + self._unit * self._linked(self._scores[0](data.rows.matrix))
             is_far &= ~_wild.is_explained(data.labels, is_far, predicted)
+        _wild.name_wild_rows(given_labels, data.labels[is_far])
         return ~is_far
 
     def _losses(self, labels: np.ndarray, weights: np.ndarray) -> list[Loss]:

@@ -44,15 +44,16 @@ def is_explained(values: np.ndarray, is_far: np.ndarray, predicted: np.ndarray) 
     return np.where(values > middle, predicted > high, predicted < low)
 
 
-def warn_of_wild_rows(rows: np.ndarray, values: np.ndarray) -> None:
-    """Name the rows that are left out."""
-    named = [
-        f"row {row} ({value:g})" for row, value in zip(rows[:_MOST_NAMED], values, strict=False)
-    ]
-    more = f" and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
-    warnings.warn(
-        f"y is wild in {', '.join(named)}{more}, counting from 0: far from all other values, and "
-        "not explained by the columns. Such rows are left out. Correct or drop them to silence "
-        "this warning.",
-        stacklevel=2,
-    )
+def name_wild_rows(given: np.ndarray, wild_values: np.ndarray) -> np.ndarray:
+    """Return the positions of the wild values among those given, and warn if there are any."""
+    rows = np.flatnonzero(np.isin(given, wild_values))
+    if len(rows):
+        named = ", ".join(f"row {row} ({given[row]:g})" for row in rows[:_MOST_NAMED])
+        more = f" and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
+        warnings.warn(
+            f"y is wild in {named}{more}, counting from 0: far from all other values, and not "
+            "explained by the columns. Such rows are left out. Correct or drop them to silence "
+            "this warning.",
+            stacklevel=2,
+        )
+    return rows

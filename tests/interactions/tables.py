@@ -41,3 +41,16 @@ def patients(m, seed=0):
 
 def noisy(score, seed=1):
     return score + np.random.default_rng(seed).logistic(size=len(score))
+
+
+def interactions(model):
+    """Return the variables of each core term on two or more columns."""
+    return [names for names in model.terms_.query("core")["variables"] if len(names) > 1]
+
+
+def linked_markers(m, n_blocks, seed=0, size=8, slips=0.01):
+    """Return genotypes in blocks of near copies, as on a chromosome."""
+    rng = np.random.default_rng(seed)
+    founders = rng.random((2, m, n_blocks, 1)) < rng.uniform(0.25, 0.35, (n_blocks, 1))
+    strands = founders ^ (rng.random((2, m, n_blocks, size)) < slips / 2)
+    return strands.sum(axis=0).reshape(m, -1)

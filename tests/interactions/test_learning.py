@@ -1,5 +1,7 @@
 """What the learners find, and what the result does not depend on."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +10,8 @@ from sklearn.metrics import log_loss
 
 import smoothbook as sb
 from smoothbook import datasets
-from smoothbook.benchmark import _interactions, load_results
-from smoothbook.interactions import _sample
+from smoothbook.benchmark import _interactions, _race, load_results
+from smoothbook.interactions.design import _bits, _design
 from tests.interactions.tables import classifier, fair_bits, noisy, patients, regressor
 
 both = pytest.mark.parametrize("make", [classifier, regressor])
@@ -81,23 +83,35 @@ def test_three_classes_have_a_list_each():
     np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
 
 
-def test_weak_terms_help_when_no_effect_can_pay_alone():
-    X = fair_bits(2300, 40)
-    y = X.sum(axis=1) + 8 * np.random.default_rng(1).normal(size=2300)
-    core, mixed = (regressor(weak_terms=weak).fit(X[:300], y[:300]) for weak in (False, True))
-    assert core.terms_["core"].all()
-    assert not mixed.terms_["core"].all()
-    assert mixed.score(X[300:], y[300:]) > max(0, core.score(X[300:], y[300:])) + 0.05
+def test_weak_terms_help_when_no_interaction_can_pay_alone_and_leave_the_core_as_it_was():
+    X, rng = fair_bits(2400, 8), np.random.default_rng(1)
+    y = (
+        2 * X[:, 0]
+        + np.einsum("mi,ij,mj->m", X, rng.normal(0, 0.25, (8, 8)), X)
+        + noisy(np.zeros(2400))
+    )
+    core, mixed = (regressor(weak_terms=weak).fit(X[:250], y[:250]) for weak in (False, True))
+    pd.testing.assert_frame_equal(mixed.terms_.query("core"), core.terms_)
+    assert mixed.score(X[250:], y[250:]) > core.score(X[250:], y[250:]) + 0.01
 
 
-def test_a_ceiling_is_not_taken_for_interactions():
-    X = fair_bits(800, 8)
-    y = np.clip(expit(X @ np.linspace(0.6, 1.5, 8)) + noisy(np.zeros(800)) / 100, 0, 1)
-    curved, plain = (regressor(saturate=s, weak_terms=False).fit(X, y) for s in ("auto", False))
-    assert (curved.saturation_, plain.saturation_) == ((0, 1), None)
-    assert (curved.terms_["variables"].map(len) > 1).sum() <= 2
-    assert (plain.terms_["variables"].map(len) > 1).sum() >= 8
-    assert curved.score(X, y) > 0.98
+@pytest.mark.parametrize(("name", "m"), [("DNF", 700), ("majority", 500)])
+def test_rules_and_votes_are_learned_from_few_noisy_examples(name, m):
+    splits = [replace(_race.TASKS[name], m=m).draw(seed) for seed in (100, 101, 102)]
+    fits = [
+        classifier(effort=1.0).fit(one.X, one.y).score(one.X_test, one.y_test) for one in splits
+    ]
+    assert np.median(fits) > 0.95
+
+
+def test_a_long_table_keeps_what_only_all_of_its_rows_can_show():
+    X = fair_bits(60_000, 12)
+    y = (
+        X[:, :3].prod(axis=1)
+        + 0.035 * X[:, 4] * X[:, 5]
+        + np.random.default_rng(1).normal(size=60_000)
+    )
+    assert regressor(weak_terms=False).fit(X, y).terms_["variables"].tolist() == [(0, 1, 2), (4, 5)]
 
 
 def test_an_exact_sum_gets_no_curve_although_one_would_fit_too():
@@ -113,7 +127,8 @@ def test_a_plain_sum_gets_no_curve():
 
 @both
 def test_the_number_of_threads_changes_nothing(make, monkeypatch):
-    monkeypatch.setattr(_sample, "_CALL_WORK", 2e5)  # Use the pool often.
+    monkeypatch.setattr(_bits, "CALL_WORK", 2e5)  # Use the pool often.
+    monkeypatch.setattr(_design, "_BLOCK_CELLS", 1)
     X, score = patients(500)
     one, three = (make(n_jobs=n_jobs).fit(X, noisy(score) > 0) for n_jobs in (1, 3))
     assert len(one.terms_) >= 2
@@ -155,6 +170,8 @@ def test_max_degree_one_is_an_additive_model(make):
         {"n_jobs": 0},
         {"encoder": "bits"},
         {"saturate": "yes"},
+        {"covariates": ["x0"]},
+        {"covariates": [True, False, False]},
         {"weak_terms": "no"},
     ],
     ids=str,

@@ -6,9 +6,10 @@ import pytest
 from scipy import stats
 
 import smoothbook as sb
-from smoothbook.benchmark import _interactions
-from smoothbook.interactions._inference import add_intervals
+from smoothbook.benchmark import _additive, _interactions
+from smoothbook.interactions.report import add_intervals
 from tests.interactions.tables import classifier, fair_bits, noisy, patients, regressor
+from tests.naive import interactions as naive
 
 NULL_TARGETS = {
     "even classes": (classifier, lambda rng: rng.random(300) < 0.5),
@@ -54,6 +55,65 @@ def test_p_values_are_uniform_where_the_effect_is_gone():
     model = regressor().fit(X, 3 * X[:, 0] * X[:, 1])
     p_values = [model.intervals(X, rng.normal(size=200))["p_value"][0] for _ in range(200)]
     assert stats.kstest(p_values, "uniform").pvalue > 0.001
+
+
+@pytest.mark.parametrize("response", ["straight", "floor", "exponential", "threshold"])
+def test_main_effects_and_a_curved_scale_do_not_confirm_a_term(response):
+    assert _additive.false_confirmations(response, 60, m=600) <= 0.15
+
+
+def test_standard_errors_are_the_larger_of_the_sandwich_and_the_classical():
+    X, rng = fair_bits(300, 2), np.random.default_rng(0)
+    model = regressor(saturate=False).fit(X, X[:, 0] * X[:, 1])
+    y = X[:, 0] * X[:, 1] + rng.standard_t(5, size=300)
+    effects, robust, classical = naive.sandwich(
+        np.column_stack([np.ones(300), X, -X.prod(axis=1)]), y
+    )
+    row = model.intervals(X, y).iloc[0]
+    assert row["effect"] == pytest.approx(effects[3])
+    assert row["std_error"] == pytest.approx(max(robust[3], classical[3]), rel=0.01)
+
+
+def test_firths_correction_adds_half_a_row_to_each_cell():
+    model = classifier().fit(sb.cube(7), sb.cube(7)[:, 0])
+    X = np.ones((40, 7))
+    X[:30, 0] = -1  # All ten exposed rows are positive.
+    found = model.set_params(counts=True).intervals(X, np.repeat([-1, 1], 20))["effect"][0]
+    assert found == pytest.approx(np.log((10.5 / 0.5) / (10.5 / 20.5)), abs=1e-4)
+
+
+def test_true_rules_are_confirmed_under_a_noise_floor():
+    X = fair_bits(3000, 15)
+    y = sb.flip_labels(np.any([(X[:, j : j + 3] > 0).all(axis=1) for j in (0, 3, 6, 9)], 0), 0.1, 0)
+    model = classifier(effort=1.0).fit(X[:1500], y[:1500])
+    table = model.intervals(X[1500:], y[1500:])
+    assert (model.saturation_ is not None, len(table)) == (True, 4)
+    assert (table["p_holm"] < 1e-4).all()
+
+
+def test_effects_agree_with_their_intervals_beside_weak_terms_and_a_link():
+    X, rng = fair_bits(1600, 12), np.random.default_rng(1)
+    score = X @ np.linspace(0.1, 1, 12) + 2 * (X[:, :2] > 0).all(axis=1)
+    score += np.einsum("mi,ij,mj->m", X, rng.normal(0, 0.04, (12, 12)), X)
+    y = 10 * np.maximum(score + rng.normal(0, 0.5, 1600), -1)
+    model = regressor().fit(X[::2], y[::2])
+    table = model.intervals(X[1::2], y[1::2]).head(8)
+    assert not model.terms_["core"].all()
+    assert (abs(table["effect"] - model.terms_["effect"][:8]) < 5 * table["std_error"]).all()
+
+
+@pytest.mark.parametrize("scale", [lambda s: s, np.exp], ids=["straight", "exponential"])
+def test_prediction_intervals_cover_as_often_as_they_say_at_low_and_high_scores(scale):
+    X = fair_bits(6000, 12)
+    score = X @ np.linspace(0.1, 0.4, 12) + 0.4 * X[:, 0] * X[:, 1]
+    y = scale(noisy(5 * score) / 5)
+    model = regressor().fit(X[:1000], y[:1000])
+    ends = model.predict_interval(X[1000:], 0.9)
+    is_inside = (ends["low"] <= y[1000:]) & (y[1000:] <= ends["high"])
+    assert is_inside.mean() == pytest.approx(0.9, abs=0.03)
+    np.testing.assert_allclose(is_inside.groupby(score[1000:] > 0).mean(), 0.9, atol=0.05)
+    with pytest.raises(ValueError, match="needs at least 19999 training rows"):
+        model.predict_interval(X, 0.9999)
 
 
 def test_holms_correction_and_the_ends_of_an_interval():
@@ -117,6 +177,22 @@ def test_the_detectable_effect_is_found_about_four_times_in_five(make):
     assert empty.exhaustive_degree_ == 3
     assert 0.6 <= power(empty.detectable_effect_) <= 0.97
     assert power(empty.detectable_effect_ / 2) < 0.2
+
+
+@pytest.mark.parametrize("kind", ["rare", "linked"])
+def test_the_detectable_effect_holds_for_rare_and_linked_bits(kind):
+    def fit(effect, seed):
+        rng = np.random.default_rng(seed)
+        X = rng.random((3000, 40)) < (0.25 if kind == "rare" else 0.5)
+        X[:, 8:] = (rng.random((3000, 8)) < 0.02).repeat(4, axis=1)
+        X[:, 1] = X[:, 1] if kind == "rare" else X[:, 0] ^ (rng.random(3000) < 0.1)
+        mains, product = np.column_stack([np.ones(3000), X[:, :2]]), 1.0 * (X[:, 0] ^ X[:, 1])
+        beyond = product - mains @ np.linalg.lstsq(mains, product)[0]
+        y = effect * product / beyond.std() + rng.normal(size=3000)
+        return regressor(max_degree=2, weak_terms=False).fit(X, y)
+
+    least = fit(0, 99).detectable_effect_
+    assert np.mean([(0, 1) in list(fit(least, s).terms_["variables"]) for s in range(20)]) >= 0.6
 
 
 def test_effort_raises_the_exhaustive_degree_and_a_parity_within_it_is_found():

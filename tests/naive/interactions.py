@@ -30,16 +30,39 @@ def values(X, terms):
     return lines
 
 
-def extension_scores(X, products):
-    """Return the squared z-score of each line of products against each centred bit."""
+def extension_scores(X, products, checked):
+    """Return the squared z-score of each line of products against each centred bit.
+
+    One that is above `checked` is held to the score against its own variance.
+    """
     z = (X - X.mean(axis=0)) / X.std(axis=0)
-    return (products @ z) ** 2 / (products**2).sum(axis=1, keepdims=True)
+    pooled = (products @ z) ** 2 / (products**2).sum(axis=1, keepdims=True)
+    own = (products @ z) ** 2 / (products**2 @ z**2 + 1e-300)
+    return np.where(pooled > checked, np.minimum(pooled, own), pooled)
 
 
-def price(terms, column, toll, urn_size):
-    """Write the terms down a factor at a time, and add up twice the nats that this takes."""
-    bits_in, uses = Counter(column), Counter()
-    urn = min(urn_size, len(bits_in))
+def pair_score(a, b, residual):
+    """Return the squared z-score of the interaction in a two-by-two analysis of variance."""
+    design = np.column_stack([np.ones(len(a)), a, b, a * b])
+    if np.linalg.matrix_rank(design) < 4:
+        return 0.0
+    inverse = np.linalg.inv(design.T @ design)
+    return (inverse @ design.T @ residual)[3] ** 2 / (inverse[3, 3] * residual.var())
+
+
+def representatives(is_plus, tolerance):
+    chosen, m = [], is_plus.shape[1]
+    limits = [int(tolerance * min(bit.sum(), m - bit.sum())) for bit in is_plus]
+    for index, bit in enumerate(is_plus):
+        apart = {other: (bit != is_plus[other]).sum() for other in chosen}
+        if not any(min(d, m - d) <= min(limits[index], limits[o]) for o, d in apart.items()):
+            chosen.append(index)
+    return chosen
+
+
+def penalty(terms, n_columns, each, urn_size):
+    """Write terms of bits down a factor at a time, and add up twice the nats that this takes."""
+    uses, urn = Counter(), min(urn_size, n_columns)
     probability = math.factorial(len(terms))  # Any order of the terms would do.
     for term in map(factors, terms):
         degree, signs = len(term), sum(kind == SIGN for _, kind in term)
@@ -49,11 +72,15 @@ def price(terms, column, toll, urn_size):
         if 0 < signs < degree:
             probability /= (degree - 1) * math.comb(degree, signs)
         for bit, _ in term:
-            drawn = column[bit]
-            probability *= (uses[drawn] + urn / len(bits_in)) / (uses.total() + urn)
-            probability /= bits_in[drawn]
-            uses[drawn] += 1
-    return -2 * math.log(probability) + toll * len(terms)
+            probability *= (uses[bit] + urn / n_columns) / (uses.total() + urn)
+            uses[bit] += 1
+    return -2 * math.log(probability) + each * len(terms)
+
+
+def ridge_evidence(lines, y, variance, noise):
+    """Return minus twice the log marginal likelihood of ridge regression, but for a constant."""
+    covariance = variance * lines.T @ lines + noise * np.eye(len(y))
+    return y @ np.linalg.solve(covariance, y) + np.linalg.slogdet(covariance)[1]
 
 
 def sandwich(design, y):
@@ -73,6 +100,8 @@ def holds(statement, table):
         return holds(" ".join(found.groups()), table) | table[found[1]].isna().to_numpy()
     name, verb, value = statement.split(" ", 2)
     column = table[name]
+    if found := re.fullmatch(r"\S+ (not )?in \{(.*)\}", statement):
+        return column.isin(found[2].split(", ")).to_numpy() != bool(found[1])
     if verb == "is":
         return column.isna().to_numpy() == (value == "missing")
     if pd.api.types.is_numeric_dtype(column):
@@ -80,15 +109,24 @@ def holds(statement, table):
     return _COMPARISONS[verb](column.to_numpy(object), value)
 
 
+def factor_values(text, table):
+    """Evaluate a real column, with any centre, or a parity."""
+    text = re.sub(r"^\((.*)\)$", r"\1", text)
+    if found := re.fullmatch(r"(\S+)(?: ([−+]) (\S+))?", text):
+        shift = float(found[2].replace("−", "-") + found[3]) if found[2] else 0
+        return np.nan_to_num(table[found[1]].to_numpy(float) + shift)
+    return np.where(sum(holds(part, table) for part in text.split(" xor ")) % 2, 1, -1)
+
+
 def rule_values(rule, table):
     """Evaluate the text of a rule, by the table in the classifier's docstring."""
     if found := re.fullmatch("if (.*), then (.*)", rule):
-        conditions, parity = found.groups()
+        conditions, product = found.groups()
     else:
-        conditions, parity = ("", rule) if " xor " in rule else (rule, "")
+        conditions, product = ("", rule) if re.search(" xor | × ", rule) else (rule, "")
     result = np.ones(len(table))
     if conditions:
         result *= np.all([holds(part, table) for part in conditions.split(" and ")], axis=0)
-    if parity:
-        result *= np.where(sum(holds(part, table) for part in parity.split(" xor ")) % 2, 1, -1)
+    for part in product.split(" × ") if product else []:
+        result *= factor_values(part, table)
     return result

@@ -33,13 +33,15 @@ class Block:
 class Remainder:
     """The main lines of a table too large to solve at once, held still while the rest is refitted.
 
-    `leverage` is the mean of their leverages, and `penalty` is their whole part of the objective.
+    `leverage` and `spread` are their means over the rows, and `penalty` is their whole part of the
+    objective.
     """
 
     effects: np.ndarray
     score: np.ndarray
     variance: float
     leverage: float
+    spread: float
     penalty: float
 
 
@@ -113,6 +115,7 @@ class Model:
             effects=scale * old.remainder.effects,
             score=scale * old.remainder.score,
             variance=scale**2 * old.remainder.variance,
+            spread=scale**2 * old.remainder.spread,
         )
         spread = None if old.spread is None else scale**2 * old.spread
         effects = scale * self.effects

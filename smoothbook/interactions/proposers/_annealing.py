@@ -151,7 +151,7 @@ def _anneal(
         )
         lengths[index] = length if pays else 0
         for word in range(n_words):
-            covers[index, word] = covers[index, word] if pays else 0
+            covers[index, word] = covers[index, word] if pays else np.uint64(0)
             others[word] |= covers[index, word]
         energy = literal_nats * lengths.sum() - _MISTAKE_NATS * _net_count(others, n_positive_words)
         if energy < least[0]:

@@ -105,4 +105,4 @@ def _covariance(
 def _threshold(objective: Objective) -> float:
     """Return about the penalty of a term of one main atom."""
     n_mains, settings = len(objective.design.vocabulary.main_atoms), objective.settings
-    return 2 * math.log(2 * n_mains * settings.n_scores) + settings.term_penalty
+    return 2 * math.log(2 * max(n_mains, 1) * settings.n_scores) + settings.term_penalty

@@ -12,12 +12,30 @@ from smoothbook.interactions.report._score import Score
 _BLOCK_CELLS = 2**22
 
 
+class TermsColumn(pd.Series):
+    """A Series that shows its text in full."""
+
+    @property
+    def _constructor(self) -> type["TermsColumn"]:
+        return TermsColumn
+
+    @property
+    def _constructor_expanddim(self) -> type["Terms"]:
+        return Terms
+
+    def __repr__(self) -> str:
+        with pd.option_context("display.max_colwidth", None):
+            return super().__repr__()
+
+
 class Terms(pd.DataFrame):
     """A DataFrame that shows its rules in full."""
 
     @property
     def _constructor(self) -> type["Terms"]:
         return Terms
+
+    _constructor_sliced = TermsColumn
 
     def __repr__(self) -> str:
         with pd.option_context("display.max_colwidth", None):

@@ -24,7 +24,7 @@ def lasso_step(objective: Objective, model: Model, pool: np.ndarray, strength: f
     prices = np.append(0, np.maximum(rough.penalties.of_adding([0])[1:], 1))
     weights = strength * np.sqrt(prices * variances)
     eagerness = (np.abs(rough.pull - model.effects @ rough.rows) / (weights + 1e-300))[k:]
-    eagerness[variances[k:] < 10 * rough.least_novelty[k:]] = 0
+    eagerness[variances[k:] < 1e-4 * rough.diagonal[k:]] = 0
     room = min(_NEWCOMERS, (eagerness > 1).sum(), max(settings.max_terms + 1 - k, 0))
     working = np.append(np.arange(k), k + np.argsort(-eagerness, kind="stable")[:room])
     listed, weights = pool[working], weights[working]

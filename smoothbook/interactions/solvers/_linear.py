@@ -76,5 +76,5 @@ def held_out_score(objective: Objective, model: Model) -> np.ndarray:
     lines, remainder = lines_of(objective, model), model.background.remainder
     matrix = curvature_matrix(lines, curvature, precisions_of(objective, model))
     variance = np.einsum("km,km->m", np.linalg.inv(matrix) @ lines, lines)
-    variance += remainder.leverage / curvature.mean() if remainder else 0
+    variance += remainder.spread if remainder else 0
     return model.score - variance * pull / np.maximum(1 - variance * curvature, 0.05)

@@ -16,9 +16,16 @@ def renoise(objective: Objective, model: Model, may_vary: bool = True) -> Model:
     loss, settings = objective.loss, objective.settings
     if isinstance(loss, ClassLoss):
         return model
-    left = objective.size
-    if model.background.spread is not None:
-        left = max(left - objective.linearise(model)[1] @ model.background.spread, 1.0)
+    left, score, background = objective.size, model.score, model.background
+    if background.spread is not None:
+        pull, curvature = objective.linearise(model)
+        leverage = curvature * background.spread
+        # A row's own residual is in its score, so the variance is taken along scores without it.
+        score = score - background.spread * pull / np.maximum(1 - leverage, 0.1)
+        left -= leverage.sum()
+        if remainder := background.remainder:  # Its spread is meant for the noise to be found here.
+            left += remainder.spread * curvature.sum() - remainder.leverage * objective.size
+        left = max(left, 1.0)
     used = 1 + settings.freedom_per_term * (len(model.terms) - 1)
     squares = (loss.y - loss.mean(model.score, model.link)) ** 2
     squares *= objective.size / max(left - used, _LEAST_FREE_SHARE * left)
@@ -26,9 +33,9 @@ def renoise(objective: Objective, model: Model, may_vary: bool = True) -> Model:
     even = replace(model, noise=level, noise_penalty=0.0)
     if not may_vary or np.ptp(model.score) < 1e-9 or level == LEAST_NOISE:
         return even
-    knots, variances = local_variance(model.score, squares, loss.weights)
+    knots, variances = local_variance(score, squares, loss.weights)
     least = max(settings.least_noise_ratio * level, LEAST_NOISE)
-    noise = np.exp(np.interp(model.score, knots, np.log(np.maximum(variances, least))))
+    noise = np.exp(np.interp(score, knots, np.log(np.maximum(variances, least))))
     penalty = settings.link_penalty + settings.freedom_penalty * len(knots)
     gain = loss.weights @ (squares / level - squares / noise + np.log(level / noise))
     return replace(model, noise=noise, noise_penalty=penalty) if gain > penalty else even

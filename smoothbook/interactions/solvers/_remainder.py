@@ -78,7 +78,11 @@ def fit_remainder(
     variance = float(ratio * noises[best])
     penalty = effects @ effects / variance + log_det[best] - freedom[best] + _LEAST_EVIDENCE
     score = table.combination(effects[None])[0]
-    return Remainder(effects, score, variance, float(freedom[best]) / design.m, float(penalty))
+    leverage, spread = (
+        freedom[best] / objective.size,
+        freedom[best] * noises[best] / curvature.sum(),
+    )
+    return Remainder(effects, score, variance, float(leverage), float(spread), float(penalty))
 
 
 def _is_diffuse(squared_scores: np.ndarray) -> bool:

@@ -14,6 +14,7 @@ from smoothbook.interactions.solvers._stepwise import Stepwise
 
 _CLEAR_PROGRESS = 20.0
 _MOST_EXACT_DROPS = 12
+_MOST_SINGLE_INFORMATION = 3e5  # Beyond this, rounding in single precision would pass for a gain.
 
 
 def shortlist(objective: Objective, model: Model, pool: np.ndarray) -> np.ndarray:
@@ -68,13 +69,14 @@ def parabola(
 ) -> Stepwise:
     """Expand the objective around `model`, and let the background follow the terms.
 
-    A rough one is in single precision, and can only compare single moves from the model. A guarded
-    one also scores each term against its own rows' residuals, so that outliers buy no term.
+    A rough one is quicker, and can only compare single moves from the model. A guarded one
+    also scores each term against its own rows' residuals, so that outliers buy no term.
     """
     design, background, k = objective.design, model.background, len(model.terms)
     pull, curvature = objective.linearise(model, bounding)
     lines = lines_of(objective, model)
-    kind: Any = np.float32 if is_rough else np.float64
+    is_single = is_rough and curvature.sum() < _MOST_SINGLE_INFORMATION
+    kind: Any = np.float32 if is_single else np.float64
     own = curvature_matrix(lines, curvature, np.append(np.zeros(k), background.precisions))
 
     def products(rows: slice) -> list[np.ndarray]:
@@ -107,7 +109,7 @@ def parabola(
 
         limits = gradient**2 / (_summed(design, len(pool), variances)[0] + 1e-300)
     reduced = diagonal + ridge - np.einsum("qc,qc->c", crossed[k:-1], absorbed)
-    least_novelty = ridge + (1e-5 if is_rough else 1e-10) * diagonal
+    least_novelty = ridge + 1e-5 * is_single * diagonal
     return Stepwise(rows, reduced, least_novelty, target, limits, objective.penalties(pool))
 
 

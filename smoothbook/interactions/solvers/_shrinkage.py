@@ -212,6 +212,6 @@ def _with_spread(background: Background, curvature: np.ndarray) -> Background:
         spread = np.maximum(np.einsum("km,km->m", covariance @ lines, lines), 0)
         complexity = covariance.trace() - len(lines) + log_det
     if background.remainder:
-        even = np.full(len(curvature), background.remainder.leverage / curvature.mean())
+        even = np.full(len(curvature), background.remainder.spread)
         spread = even if spread is None else spread + even
     return replace(background, spread=spread, complexity=float(complexity))
