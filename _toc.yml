@@ -51,6 +51,7 @@ parts:
           - file: book/reference/api/datasets
           - file: book/reference/api/plot
       - file: book/reference/tables
+      - file: book/reference/interactions
       - file: book/reference/formats
       - file: book/reference/notation
       - file: book/reference/sources

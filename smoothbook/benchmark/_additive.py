@@ -33,7 +33,8 @@ RESPONSES: dict[str, Callable[[np.random.Generator, np.ndarray], np.ndarray]] = 
     "threshold": lambda rng, score: score > 0.3,
 }
 _regressor, _classifier = (
-    partial(kind, progress=False) for kind in (InteractionRegressor, InteractionClassifier)
+    partial(kind, n_jobs=1, progress=False)
+    for kind in (InteractionRegressor, InteractionClassifier)
 )
 
 

@@ -1,15 +1,19 @@
 """The interaction learner, with default settings, on targets whose truth is known."""
 
 import argparse
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from scipy.special import expit
 
 from smoothbook._support import check_integer, progress_bar
+from smoothbook.benchmark import _additive
+from smoothbook.benchmark._families import FAMILIES
 from smoothbook.benchmark._timing import peak_megabytes
 from smoothbook.interactions import InteractionClassifier, InteractionRegressor
 from smoothbook.targets import ProductDistribution, addressing, flip_labels, parity, xor
@@ -75,6 +79,8 @@ TASKS = (
     Task("tree of depth 5", _tree, 100, 0.3, 2_000, 0.05),
     Task("XOR of two trees of depth 3", _xor_of_trees, 100, 0.3, 4_000, 0.05),
     Task("2 bits addressing four 3-bit parities", _addressed_parities, 100, 0.5, 2_000, 0.05),
+    Task("DNF of 8 terms", lambda n, rng: FAMILIES["dnf"](n, 8, rng), 50, 0.3, 700, 0.05),
+    Task("majority of 21", lambda n, rng: FAMILIES["majority"](n, 21, rng), 50, 0.3, 500, 0.05),
 )
 LARGE_TASK = Task("tree of depth 5", _tree, 1_000, 0.3, 100_000, 0.05)
 
@@ -86,11 +92,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def measure(seeds: int = 10, repeats: int = 100) -> pd.DataFrame:
-    """Measure errors, false alarms, the coverage of intervals, and one large fit."""
+    """Measure errors, false alarms, power, the honesty of intervals, and one large fit."""
     seeds, repeats = check_integer("seeds", seeds, 1), check_integer("repeats", repeats, 1)
     _fit(*TASKS[0].examples(0)[:2])  # Compile before anything is timed.
     rows = []
-    with progress_bar(True, "Measuring", len(TASKS) + 5, " figures") as bar:
+    with progress_bar(True, "Measuring", len(TASKS) + 8, " figures") as bar:
         for row in _rows(seeds, repeats):
             rows.append(row)
             bar.update()
@@ -121,6 +127,23 @@ def false_alarms(repeats: int, m: int = 500, n: int = 30) -> Row:
     return Row(case, "share of fits with any term", alarms / repeats, 0.1, repeats)
 
 
+def additive_designs(seeds: int) -> Iterator[Row]:
+    """Count the fits that report an interaction in an additive target, and that find a planted one.
+
+    `worst` is the share in the worst design.
+    """
+    designs = list(itertools.product(_additive.COLUMNS, _additive.RESPONSES))
+    for is_planted, case, measure, goal, worst in (
+        (False, "24 additive designs", "share of fits with an interaction", 0.1, np.max),
+        (True, "the same, with a planted triple", "share of fits that find it", 0.9, np.min),
+    ):
+        trials = (
+            delayed(_additive.trial)(*d, s, is_planted) for d in designs for s in range(seeds)
+        )
+        shares = np.reshape(Parallel(-1)(trials), (-1, seeds)).mean(axis=1)
+        yield Row(case, measure, shares.mean(), goal, len(designs) * seeds, worst(shares))
+
+
 def coverage(kind: str, repeats: int, m: int = 1_000) -> Row:
     """Count the 95% intervals, each from `m` fresh rows, that hold a term's true effect.
 
@@ -149,6 +172,12 @@ def _rows(seeds: int, repeats: int) -> Iterator[Row]:
     for task in TASKS:
         yield task_error(task, seeds)
     yield false_alarms(repeats)
+    yield from additive_designs(2 * seeds)
+    rates = [
+        _additive.false_confirmations(response, 2 * repeats) for response in _additive.RESPONSES
+    ]
+    case = "a term that is not there, on 6 scales"
+    yield Row(case, "share with p < 0.05", float(np.mean(rates)), 0.05, 12 * repeats, max(rates))
     yield coverage("classifier", 10 * repeats)
     yield coverage("regressor", 10 * repeats)
     yield task_error(LARGE_TASK, 1)

@@ -107,7 +107,9 @@ def _is_worthwhile(
     penalty = objective.penalties(model.terms).total(list(range(len(model.terms)))) / objective.size
     own = _errors(objective, model.link, solvers.held_out_score(objective, model))[is_judged]
     if isinstance(objective.loss, ClassLoss):
-        bound = own.mean() + penalty / 2 * objective.loss.weights[is_judged].mean()
+        penalty *= objective.loss.weights[is_judged].mean()
+        # A list that is longer than the deviance it leaves may have memorised rows.
+        bound = own.mean() + penalty / 2 if own.mean() > penalty else np.inf
     else:
         bound = own.mean() * np.exp(2 * penalty)
     blind = _blind_errors(objective)[is_judged]

@@ -87,8 +87,9 @@ def test_true_rules_are_confirmed_under_a_noise_floor():
     y = sb.flip_labels(np.any([(X[:, j : j + 3] > 0).all(axis=1) for j in (0, 3, 6, 9)], 0), 0.1, 0)
     model = classifier(effort=1.0).fit(X[:1500], y[:1500])
     table = model.intervals(X[1500:], y[1500:])
-    assert (model.saturation_ is not None, len(table)) == (True, 4)
-    assert (table["p_holm"] < 1e-4).all()
+    assert model.saturation_[1] == pytest.approx(0.9, abs=0.05)
+    confirmed = table.query("p_holm < 0.01")["variables"]
+    assert sorted(confirmed) == [(j, j + 1, j + 2) for j in (0, 3, 6, 9)]
 
 
 def test_effects_agree_with_their_intervals_beside_weak_terms_and_a_link():

@@ -38,6 +38,9 @@ class Vocabulary:
         self.line_of = np.full(len(columns.names), -1)
         self.line_of[self.column[self.n_bits :]] = np.arange(self.n_bits, self.first_set)
 
+        self.has_few_values = np.zeros(len(columns.names), bool)
+        self.has_few_values[[line.column for line in lines if line.few_values]] = True
+
         bit_column = self.column[: self.n_bits]
         is_missing = np.array([question.test == "missing" for question in questions], bool)
         is_main = (self.line_of[bit_column] < 0) | is_missing

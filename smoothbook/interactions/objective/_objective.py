@@ -14,7 +14,7 @@ from smoothbook.interactions.objective._penalty import Penalties
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _NODE_WEIGHTS /= _NODE_WEIGHTS.sum()
 _LEAST_CURVATURE = 1e-9
-_CHEAP_SQUARED_Z = 100.0
+_CHEAP, _EXACT = 100.0, 1e5  # Squared z-scores, between which digits are charged for.
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,7 @@ class Objective:
         """Charge terms and background alike for large and precise effects, so neither is favoured.
 
         The background's complexity covers the digits of its effects, and the prior on a term covers
-        its size. Each is charged here for the other. Digits cost little until z is about 10.
+        its size. Each is charged here for the other.
         """
         tail, blocks = self.settings.effect_tail, model.background.blocks
         variances = np.array([block.variance for block in blocks if block.is_learned])
@@ -98,7 +98,7 @@ class Objective:
             return float(sizes)
         shares = 0.5 ** terms.degrees(terms.conditions_of(model.terms))
         squared_z = (model.effects**2 * shares)[1:] * self.size / np.mean(model.noise)
-        return float(sizes + np.log1p(squared_z / _CHEAP_SQUARED_Z).sum())
+        return float(sizes + np.log1p(np.minimum(squared_z, _EXACT) / _CHEAP).sum())
 
     def _precisions(self, chosen: np.ndarray) -> np.ndarray:
         precisions = self.loss.precision * terms.swings(chosen) ** 2

@@ -77,13 +77,13 @@ def extensions(objective: Objective, model: Model, parents: np.ndarray, count: i
 def make_pool(vocabulary: Vocabulary, *lists: np.ndarray) -> np.ndarray:
     """Join lists of terms in order, without repeats.
 
-    A term may read an ordered column twice, to bound it or to bend its line, but not in a parity.
+    A term may read a column twice only to bound it, or to bend the line of a real column.
     """
     pool = terms.union(terms.standard_form(np.concatenate(lists)))
     columns = vocabulary.columns_of(pool)
     is_same = (columns[:, :, None] == columns[:, None]) & (columns >= 0)[:, None]
-    is_exclusive = terms.is_kind(pool, SIGN) | (vocabulary.columns.n_levels[columns] > 0) & (
-        terms.is_kind(pool, IF_PLUS)
-    )
+    is_exclusive = terms.is_kind(pool, SIGN)
+    is_exclusive |= terms.is_kind(pool, IF_PLUS) & (vocabulary.columns.n_levels[columns] > 0)
+    is_exclusive |= terms.is_kind(pool, CENTRED) & vocabulary.has_few_values[columns]
     repeats_atom = (pool[:, 1:] // 4 == pool[:, :-1] // 4) & (pool[:, 1:] != NONE)
     return pool[~((is_same.sum(axis=2) > 1) & is_exclusive).any(axis=1) & ~repeats_atom.any(axis=1)]

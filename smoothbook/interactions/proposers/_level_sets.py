@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from smoothbook._support import spans
 from smoothbook.interactions.design import set_nats, terms
 from smoothbook.interactions.design.terms import IF_MINUS, IF_PLUS, NONE, SIGN
 from smoothbook.interactions.objective import Model, Objective
 
 _FEWEST_LEVELS = 4  # With three, every set is one level or its complement.
 _MOST_DIVISIONS = 150
+_BLOCK_CELLS = 2**18
 
 
 def level_sets(objective: Objective, model: Model, given: np.ndarray) -> np.ndarray:
@@ -37,27 +39,30 @@ def level_sets(objective: Objective, model: Model, given: np.ndarray) -> np.ndar
         for column in favoured[:_MOST_DIVISIONS]
         if column not in read[row]
     ]
-    found = [given[:0]]
-    for row, place, column in divisions:
-        term = given[row : row + 1]
-        rest = terms.with_replacement(term, np.array([place]), np.array([NONE]))
-        whole, values = design.values(np.vstack([term, rest]))
-        effect = effects.get(int(terms.keys(term)[0]), 0.0) if place >= 0 else 0.0
-        codes, bits = design.level_codes(column), vocabulary.levels_of(column)
-        sums, weights = (
-            np.bincount(codes, part, len(bits) + 1)[:-1]
-            for part in (values * (pull + curvature * effect * whole), values**2 * curvature)
-        )
-        for members in _best_runs(sums, weights):
-            factors = 4 * vocabulary.set_of(bits[members].tolist()) + np.array(
-                [SIGN, IF_PLUS, IF_MINUS]
-            )
-            found.append(terms.with_factor(rest.repeat(3, axis=0), factors))
-    return np.concatenate(found)
+    rows, places, divided = np.array(divisions, np.intp).reshape(-1, 3).T
+    rests = terms.with_replacement(given[rows], places, np.full(len(rows), NONE))
+    own = np.array([effects.get(key, 0.0) for key in terms.keys(given[rows]).tolist()]) * (
+        places >= 0
+    )
+    parents, sets = [], []
+    for span in spans(len(rows), _BLOCK_CELLS // design.m):
+        values = design.values(rests[span])
+        pulls = values * (pull + own[span, None] * curvature * design.values(given[rows[span]]))
+        for index, *parts in zip(range(len(rows))[span], pulls, values**2 * curvature, strict=True):
+            codes, bits = design.level_codes(divided[index]), vocabulary.levels_of(divided[index])
+            sums, weights = (np.bincount(codes, part, len(bits) + 1)[:-1] for part in parts)
+            for members in _best_runs(sums, weights, is_new=places[index] < 0):
+                parents.append(index)
+                sets.append(vocabulary.set_of(bits[members].tolist()))
+    factors = 4 * np.array(sets, np.intp)[:, None] + [SIGN, IF_PLUS, IF_MINUS]
+    return terms.with_factor(rests[parents].repeat(3, axis=0), factors.ravel())
 
 
-def _best_runs(sums: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
-    """Return, from each end, the run of levels whose split from the rest most nearly pays."""
+def _best_runs(sums: np.ndarray, weights: np.ndarray, is_new: bool) -> list[np.ndarray]:
+    """Return, from each end, the run of levels whose split from the rest most nearly pays.
+
+    A new factor must at least pay for naming its levels.
+    """
     total = weights.sum()
     if total <= 0:
         return []
@@ -68,5 +73,7 @@ def _best_runs(sums: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
     for ranked in (order[: len(sizes)], order[::-1][: len(sizes)]):
         inside = weights[ranked].cumsum()
         gains = centred[ranked].cumsum() ** 2 / (inside * (1 - inside / total) + 1e-9 * total)
+        if is_new and (gains - penalties).max() < 0:
+            continue
         runs += [ranked[: best + 1] for best in {(gains - penalties).argmax(), gains.argmax()}]
     return runs
