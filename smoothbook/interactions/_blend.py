@@ -127,7 +127,7 @@ def _members(core: Core, rows: np.ndarray, tick: Callable[[], object]) -> Iterat
     # Scores can be averaged only if they are meant for one link.
     objective, model = _with_fixed_link(_on_rows(core.objective, rows)), core.model
     # Terms that pay many times over owe little to the held-out rows. The rest must be found
-    # again, with the help of their parities, since finding those would take a search for each fold.
+    # again, with the help of their parities, since finding those would take a search per fold.
     chosen = list(range(len(model.terms)))
     stepwise = solvers.parabola(core.objective, model, model.terms, bounding=True)
     is_sure = stepwise.drop_margins(chosen) > _SURE * stepwise.penalties.refunds(chosen)

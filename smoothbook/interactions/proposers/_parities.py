@@ -73,9 +73,11 @@ class Parities:
             if not is_thorough or (before @ residual > _SAME_RESIDUAL * sizes and not is_crowded):
                 return pairs
         allowed = settings.effort * settings.pair_work
-        if not is_thorough or needed <= 2 * budget:
-            return scan_pairs(bits, residual, self._order, 2 * budget, count)
-        work = needed if needed <= allowed else allowed / 8
+        if needed <= budget or not (is_thorough or needed <= 8 * budget):
+            return scan_pairs(bits, residual, self._order, budget, count)
+        # A later, larger search may start its beam from this scan.
+        count = max(count, _beam.beam_width(bits, settings.budget(bits.m * bits.n)))
+        work = needed if needed <= max(allowed, 8 * budget) else allowed / 8
         self._long_scan = residual, scan_pairs(bits, residual, self._order, work, count)
         return self._long_scan[1]
 
