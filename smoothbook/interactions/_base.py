@@ -38,6 +38,7 @@ from smoothbook.tables import (
     as_table,
     read_training_set,
     read_weights,
+    tidy,
     warn_of_scant_evidence,
     weigh_classes,
 )
@@ -145,7 +146,8 @@ class InteractionModel(TableLearner):
         look larger and surer than they are. Each effect is estimated without shrinkage, beside
         the other core terms and the main effects of its own columns. The rest of the background
         and the link are learned again from the fresh rows, so a term that only imitates them is
-        not confirmed. With ``saturate=False`` there is no link, here as in ``fit``.
+        not confirmed. With ``saturate=False`` there is no link, here as in ``fit``. New levels of a
+        covariate get effects of their own. Too few rows for all this raise a ValueError.
 
         Parameters
         ----------
@@ -161,10 +163,10 @@ class InteractionModel(TableLearner):
         Returns
         -------
         DataFrame
-            A row for each core term, with its index in ``terms_``: ``rule``, ``variables``,
-            ``effect``, ``std_error``, ``low``, ``high``, ``p_value`` for an effect of 0, and
-            ``p_holm``, which allows for the number of terms. The numbers are NaN where these rows
-            cannot tell a term from the others.
+            A row for each core row of ``terms_``, with its index: any ``class``, ``rule``,
+            ``variables``, ``effect``, ``std_error``, ``low``, ``high``, ``p_value`` for an effect
+            of 0, and ``p_holm``, which allows for the number of rows. The numbers are NaN where
+            these rows cannot tell a term from the others.
 
         Examples
         --------
@@ -185,7 +187,9 @@ class InteractionModel(TableLearner):
         data = replace(data, weights=weights).one_row_per_observation()
         kept = np.flatnonzero(self._is_usable(data, given_labels))
         labels, weights = data.labels[kept], data.effective_weights()[kept]
-        design = Design.of(self._scores[0].vocabulary, data.rows.take(kept).matrix, self.n_jobs)
+        rows, vocabulary = data.rows.take(kept), self._scores[0].vocabulary
+        design = Design.of(vocabulary, rows.matrix, self.n_jobs)
+        given = _new_levels(rows, np.flatnonzero(vocabulary.is_covariate))
         parts, freedom = [np.empty((0, 2))], len(kept)
         for loss, score, findings in zip(
             self._losses(labels, weights), self._cores, self._findings, strict=True
@@ -193,7 +197,7 @@ class InteractionModel(TableLearner):
             if findings:
                 with one_blas_thread():
                     objective = Objective(design, loss, self._settings(len(self._scores)))
-                    found, left = report.estimate_effects(objective, score, findings)
+                    found, left = report.estimate_effects(objective, score, findings, given)
                 freedom = min(freedom, left)
                 parts.append(self._unit * found)
         table = self.terms_[self.terms_["core"]].drop(
@@ -211,7 +215,7 @@ class InteractionModel(TableLearner):
         *,
         sample_weight: Any = None,
     ) -> pd.DataFrame:
-        """Fit again on random parts of the rows, and count how often each interaction recurs.
+        """Fit again on random parts of the rows, and count how often each set of columns recurs.
 
         Rows are drawn without replacement, each together with any copies of it.
         One interaction can be written as several different rules, so sets of columns are counted.
@@ -523,6 +527,17 @@ def _within_limits(X: Any) -> Any:
             f"{_MOST_CELLS:,} cells. Fit on a part of the table."
         )
     return table
+
+
+def _new_levels(rows: Rows, covariates: np.ndarray) -> np.ndarray:
+    """Return an indicator for each level of a covariate that `fit` did not see, as a new batch."""
+    lines = [np.empty((0, len(rows)))]
+    for column in covariates[rows.columns.n_levels[covariates] > 0]:
+        values = pd.DataFrame(rows.table).iloc[:, column]
+        is_new = ~np.isin(rows.matrix[:, column], np.arange(rows.columns.n_levels[column]))
+        codes, levels = pd.factorize(values.astype(object).map(tidy).where(is_new))
+        lines.append(np.arange(len(levels))[:, None] == codes)
+    return np.concatenate(lines)
 
 
 def _positions(wanted: Any, columns: Columns, parameter: str) -> list[int]:

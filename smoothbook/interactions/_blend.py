@@ -24,6 +24,7 @@ _FEWEST_ROWS = 30
 _N_PICKS = 5
 _LEAST_CORE_SHARE = 0.15
 _SURE = 4.0
+_LOOSE_FIT = 0.25
 _LEAST_IMPROVEMENT = 0.02  # Of the loss that is explained or the loss that is left, if smaller.
 _NEGLIGIBLE = 0.002  # Of the loss of a constant.
 _CORE_WEIGHT = 2.0  # Beside 1 for each of its versions from the folds.
@@ -106,13 +107,16 @@ def _is_worthwhile(
     # The folds may fail to find a core that is right. Its own penalty bounds how far it overfits.
     penalty = objective.penalties(model.terms).total(list(range(len(model.terms)))) / objective.size
     own = _errors(objective, model.link, solvers.held_out_score(objective, model))[is_judged]
+    blind = _blind_errors(objective)[is_judged]
     if isinstance(objective.loss, ClassLoss):
         penalty *= objective.loss.weights[is_judged].mean()
         # A list that is longer than the deviance it leaves may have memorised rows.
         bound = own.mean() + penalty / 2 if own.mean() > penalty else np.inf
     else:
         bound = own.mean() * np.exp(2 * penalty)
-    blind = _blind_errors(objective)[is_judged]
+        # The steep end of a bend rests on few rows. Averaging steadies it, as no fold shows.
+        if model.link.bend is not None and own.sum() > _LOOSE_FIT * blind.sum():
+            return True
     is_empty = len(model.terms) == 1 and model.background.spread is None
     # Beating the false terms of some fold is no proof.
     sparse = min(sparse, blind, key=np.sum) if is_empty else sparse
@@ -209,7 +213,10 @@ def _calibrate(objective: Objective, link: Link, score: np.ndarray) -> tuple[Lin
     if isinstance(loss, ClassLoss):
         return solvers.best_link(_with_fixed_link(objective), model)
     noise = np.average((loss.y - link.held(score)) ** 2, weights=loss.weights)
-    return solvers.best_link(objective, replace(model, noise=max(float(noise), LEAST_NOISE)))
+    model = replace(model, noise=max(float(noise), LEAST_NOISE))
+    # Rows count about alike, as in R², but a few noisy ones at the top must not set the ceiling.
+    mild = replace(objective, settings=replace(objective.settings, least_noise_ratio=0.5))
+    return solvers.best_link(objective, solvers.renoise(mild, model))
 
 
 def _errors(objective: Objective, link: Link, score: np.ndarray) -> np.ndarray:

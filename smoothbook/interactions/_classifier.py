@@ -26,7 +26,7 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
 
     The probability is a rising *link* of a *score*. The score is a *background*, which has a
     shrunken line, curve or set of level effects for every column, plus a list of *terms*. A term
-    is kept only if it improves on the background and the link by more than the best of so many
+    is kept only if it improves on the background and the link by more than the best of all the
     candidates would by chance. Its rule has one of these forms:
 
     ==========================  ===========================================================
@@ -109,7 +109,7 @@ class InteractionClassifier(ClassifierMixin, InteractionModel):
         The fitted encoder.
     feature_importances_ : ndarray
         Each column's share of the variances of the main effects and the terms, a term's being
-        divided among its columns.
+        divided among its columns. Covariates have their shares too.
     relevant_bits_ : ndarray
         The positions of the columns that the model reads.
 

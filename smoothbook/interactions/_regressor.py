@@ -87,7 +87,7 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
         The fitted encoder.
     feature_importances_ : ndarray
         Each column's share of the variances of the main effects and the terms, a term's being
-        divided among its columns.
+        divided among its columns. Covariates have their shares too.
     relevant_bits_ : ndarray
         The positions of the columns that the model reads.
 
@@ -159,7 +159,7 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
 
         It comes from the quantiles of the training residuals, each estimated with its row left
         out, and is wider at scores where those are. It does not allow for wild values, nor for
-        rows unlike those of ``fit``.
+        rows unlike those of ``fit``. A confidence c needs 2 / (1 − c) − 1 training rows.
 
         Parameters
         ----------
@@ -283,7 +283,9 @@ class InteractionRegressor(RegressorMixin, InteractionModel):
 
     def _describe_link(self, core: Core, predictor: Predictor) -> None:
         link, bend = predictor.score.link, predictor.score.link.bend
-        self._residuals = report.Residuals.of(core.objective, core.model, link, predictor.held_out)
+        self._residuals = report.Residuals.of(
+            core.objective, core.model, link, predictor.fitted, predictor.held_out
+        )
         self.saturation_: tuple[float, float] | None = None
         if bend is not None:
             floor, ceiling = (self._origin + self._unit * bend.heights[[0, -1]]).tolist()

@@ -76,7 +76,15 @@ class Search:
         return before - after > max(5, 0.005 * (objective(self._bare) - after))
 
     def _offer(self, model: Model) -> None:
-        self._model = min(self._model, model, key=self._objective)
+        objective = self._objective
+        if objective(model) >= objective(self._model):
+            return
+        supported = solvers.drop_unsupported(objective, model)
+        if supported is not model:  # What a dropped term did rightly, a simpler one can take over.
+            parts = terms.one_factor_dropped(model.terms)
+            supported = self._settle(solvers.tune(objective, supported), parts)
+            supported = solvers.drop_unsupported(objective, supported)
+        self._model = min(self._model, supported, key=objective)
 
     def _try_whole(self, chosen: np.ndarray, effects: np.ndarray) -> None:
         objective = self._objective

@@ -25,6 +25,7 @@ def far_values(values: np.ndarray) -> np.ndarray:
     last, following = sizes[counts - 1], sizes[counts]
     n_high = (deviations[order] > 0).cumsum()[counts - 1]
     is_both_ways = np.minimum(n_high, counts - n_high) >= np.maximum(counts / 3, 2)
+    is_both_ways &= (sizes**2).cumsum()[counts - 1] > rest**2 * (len(values) - counts)
     is_apart = (last > _FAR * rest) & (last > _GAP * following)
     is_far = (rest > 0) & (
         is_apart | is_both_ways & (last > _FAR_BOTH_WAYS * rest) & (last > following)

@@ -22,7 +22,7 @@ def draw_link(curve: np.ndarray, points: np.ndarray, name: str, ax: Axes | None)
     ax.scatter(*points, s=14, color=COLORS["grey"], zorder=3, label="mean of training rows")
     ax.set_xlabel("Score")
     ax.set_ylabel(name, parse_math=False)
-    ax.legend(loc="upper left")
+    ax.legend(loc="best")
     return ax
 
 

@@ -245,3 +245,52 @@ def test_a_fit_says_which_pairs_it_did_not_try():
 def test_a_huge_table_is_refused_before_it_is_read(shape):
     with pytest.raises(sb.TooLargeError, match="limits are 500,000 columns"):
         regressor().fit(np.broadcast_to(np.int8(1), shape), np.zeros(shape[0]))
+
+
+def test_new_levels_of_a_covariate_are_adjusted_for_in_fresh_rows():
+    rng = np.random.default_rng(0)
+
+    def draw(batches):
+        batch = rng.integers(2, size=600)
+        X = pd.DataFrame(
+            {"batch": np.take(batches, batch), "a": rng.random(600) < 0.2 + 0.6 * batch}
+        )
+        return X, X["a"] + 3 * batch + rng.normal(size=600)
+
+    model = regressor(covariates="batch").fit(*draw(["A", "B"]))
+    for batches in (["C", "D"], ["A", "D"]):
+        assert model.intervals(*draw(batches))["effect"][0] == pytest.approx(1, abs=0.3)
+
+
+def test_a_step_in_a_covariate_is_not_left_to_a_column_that_tracks_it():
+    x = noise(1)
+    X = pd.DataFrame({"x": x, "a": sb.flip_labels(x > 0.3, 0.1, 0)})
+    assert regressor(covariates="x").fit(X, 3 * (x > 0.3) + noise(0) / 2).terms_.query("core").empty
+
+
+@pytest.mark.parametrize("kind", ["a code", "a noisy subgroup", "log-normal"])
+@pytest.mark.filterwarnings("error")
+def test_unequal_noise_seldom_buys_an_interaction(kind):
+    def fit(seed):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=(800, 2)), columns=["x", "z"])
+        X["a"], X["s"], e = rng.random(800) < 0.1, rng.choice(list("ABCDEF"), 800), noise(seed, 800)
+        y = {
+            "a code": 2 * X["x"] + 2 * X["z"] + e / 2,
+            "a noisy subgroup": X["x"] + X["a"] + e * (1 + 4 * X["a"]),
+            "log-normal": np.exp(X["x"] + e / 2),
+        }[kind]
+        X["x"] = X["x"].mask((kind == "a code") & (rng.random(800) < 0.03), -999)
+        return regressor(weak_terms=False).fit(X, y)
+
+    assert sum(bool(interactions(fit(seed))) for seed in range(8)) <= 1
+
+
+def test_times_count_in_days_however_finely_they_are_stored():
+    hours = np.random.default_rng(0).uniform(0, 48, 400)
+    X = pd.DataFrame({"wait": pd.to_timedelta(hours, "h"), "site": ["a", "b", "c", None] * 100})
+    model = regressor().fit(X, hours + 5 * X["site"].isna() + noise(0, 400))
+    assert model.terms_.set_index("rule")["effect"]["wait, in days"] == pytest.approx(24, abs=0.3)
+    wait, site = model.draw_main_effects(["wait", "site"]).axes
+    assert wait.lines[0].get_xdata().max() == pytest.approx(2, abs=0.02)
+    assert site.get_xticklabels()[-1].get_text() == "(missing)"

@@ -201,3 +201,20 @@ def test_effort_raises_the_exhaustive_degree_and_a_parity_within_it_is_found():
     little, much = (classifier(effort=e).fit(X, X[:, 5:9].prod(axis=1)) for e in (1e-4, 0.5))
     assert little.exhaustive_degree_ < 4 <= much.exhaustive_degree_
     assert much.terms_["variables"].tolist() == [(5, 6, 7, 8)]
+
+
+def test_a_score_of_few_values_gives_unbiased_effects_and_intervals_that_cover():
+    rng = np.random.default_rng(0)
+
+    def draw(m, spread):
+        X = pd.DataFrame({"a": rng.random(m) < 0.5, "b": rng.random(m) < 0.5})
+        return X, X["a"] + 3 * X["b"] + rng.normal(size=m) * np.where(X["b"], spread, 1)
+
+    model = regressor().fit(*draw(1000, 3))
+    found = [model.intervals(*draw(600, 1)).set_index("rule") for _ in range(30)]
+    assert np.mean([table["effect"]["a = True"] for table in found]) == pytest.approx(1, abs=0.05)
+    X, y = draw(5000, 3)
+    ends = model.predict_interval(X, 0.8)
+    np.testing.assert_allclose(
+        y.between(ends["low"], ends["high"]).groupby(X["b"]).mean(), 0.8, atol=0.05
+    )

@@ -10,7 +10,8 @@ from smoothbook.tables import Numbers, Question, Reading, unit_of
 
 _FEW_VALUES = 8
 _MOST_LISTED = 256
-_UNIT_NAMES = {"D": "days", "s": "seconds", "us": "microseconds"}
+_PER_DAY = {"D": 1.0, "s": 86_400.0, "us": 86_400e6}
+_USUAL = 0.005  # The share of the rows that a picture may leave out at each end.
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Line:
     low: float
     high: float
     values: tuple[float, ...]  # All of them, if there are few enough for each to have its bits.
+    usual: tuple[float, float]  # The range, less any values that lie far outside the rest.
+    unit: float  # What `alone` and `as_factor` count in, as an encoded value.
     alone: str
     as_factor: str
 
@@ -62,13 +65,17 @@ class Line:
             shift = f"{'−' if centre > 0 else '+'} {reading.show(abs(centre))}"
             alone, as_factor = name, f"({name} {shift})" if centre else name
         else:
-            steps = _UNIT_NAMES.get(getattr(reading, "unit", ""), "levels")
+            steps = "days" if hasattr(reading, "unit") else "levels"
             alone, as_factor = (
                 f"{name}, in {steps}",
                 f"({name} − {reading.show(centre)}, in {steps})",
             )
         listed = tuple(distinct.tolist()) if len(distinct) <= _MOST_LISTED else ()
-        return cls(column, centre, scale, low, high, listed, alone, as_factor)
+        bottom, top = np.quantile(scaled, [_USUAL, 1 - _USUAL], method="nearest")
+        is_usual = np.abs(distinct / unit - (bottom + top) / 2) <= 1.5 * (top - bottom)
+        usual = (distinct[is_usual][0], distinct[is_usual][-1]) if top > bottom else (low, high)
+        shown = _PER_DAY.get(getattr(reading, "unit", ""), 1.0)
+        return cls(column, centre, scale, low, high, listed, usual, shown, alone, as_factor)
 
     @property
     def few_values(self) -> tuple[float, ...]:

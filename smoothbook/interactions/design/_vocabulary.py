@@ -16,7 +16,8 @@ class Vocabulary:
     """Atoms in order: the bits that may be searched, the covariates' bits, lines, sets of levels.
 
     Sets are added as the search names them. `main_atoms` are those that the background is linear
-    in: each ordered column's line, each level, each two-valued column, and each "is missing".
+    in: each ordered column's line, each level, each two-valued column, each "is missing",
+    and a covariate's thresholds.
     """
 
     def __init__(self, encoder: BitEncoder, matrix: np.ndarray, covariates: np.ndarray) -> None:
@@ -43,8 +44,10 @@ class Vocabulary:
 
         bit_column = self.column[: self.n_bits]
         is_missing = np.array([question.test == "missing" for question in questions], bool)
-        is_main = (self.line_of[bit_column] < 0) | is_missing
-        self.main_atoms = np.flatnonzero(np.append(is_main, np.ones(len(lines), bool)))
+        is_step = (self.line_of[bit_column] >= 0) & ~is_missing
+        is_main = ~is_step | self.is_covariate[bit_column]
+        self.main_atoms = np.flatnonzero(np.pad(is_main, (0, len(lines)), constant_values=True))
+        self.is_main_step = np.pad(is_step, (0, len(lines)))[self.main_atoms]
         self.main_columns = self.column[self.main_atoms]
         self._n_bits_in = np.bincount(bit_column, minlength=len(columns.names))
         self.n_free_columns = int(((self._n_bits_in > 0) & ~self.is_covariate).sum())

@@ -16,10 +16,10 @@ class Block:
 
     `members` says what the lines are. For "lines" they are places among the main atoms. For a
     "tie" they are the signs with which all main lines add up to its one line. A "curve" belongs
-    to the column `key`.
+    to the column `key`. "Given" lines are none of the design's.
     """
 
-    kind: Literal["lines", "curve", "tie"]
+    kind: Literal["lines", "curve", "tie", "given"]
     key: int
     values: np.ndarray
     variance: float

@@ -20,18 +20,18 @@ _WALD_FAILURE = 1.5  # How far the likelihood ratio's z must exceed Wald's to re
 
 
 def estimate_effects(
-    objective: Objective, score: Score, findings: list[Finding]
+    objective: Objective, score: Score, findings: list[Finding], given: np.ndarray
 ) -> tuple[np.ndarray, int]:
     """Return each finding's effect and standard error, in a row, and the degrees of freedom.
 
-    The core terms, and the main effects of every column in a finding, are fitted without
-    shrinkage. The rest of the background, the link and the noise are learned again from these
-    rows. An effect that they cannot tell from a mix of the others is NaN.
+    The core terms, the main effects of every column in a finding, and the `given` lines are fitted
+    without shrinkage. The rest of the background, the link and the noise are learned again from
+    these rows. An effect that they cannot tell from a mix of the others is NaN.
     """
     if not score.link.is_plain:
         objective = replace(objective, settings=replace(objective.settings, saturate=True))
-    start = _starting_model(objective, score, findings)
-    n_free = len(start.terms) + len(start.background.blocks[0].values)
+    start = _starting_model(objective, score, findings, given)
+    n_free = len(start.terms) + len(start.background.blocks[0].values) + len(given)
     if objective.design.m < n_free + 2:
         raise ValueError(f"These terms need at least {n_free + 2} fresh rows.")
     model = solvers.renoise(objective, solvers.refit(objective, start))
@@ -49,7 +49,9 @@ def estimate_effects(
     return np.column_stack([effects * units, errors * np.abs(units)]), objective.design.m - n_free
 
 
-def _starting_model(objective: Objective, score: Score, findings: list[Finding]) -> Model:
+def _starting_model(
+    objective: Objective, score: Score, findings: list[Finding], given: np.ndarray
+) -> Model:
     design, vocabulary, bare = objective.design, score.vocabulary, solvers.bare_model(objective)
     is_own = np.zeros(len(score.slopes), bool)
     for finding in findings:
@@ -58,6 +60,7 @@ def _starting_model(objective: Objective, score: Score, findings: list[Finding])
             is_own |= np.isin(vocabulary.main_columns, finding.columns)
     own, wide = np.flatnonzero(is_own), 1 / objective.loss.precision
     blocks = [Block("lines", _OWN_LINES, design.mains(own), wide, 0.0, False, own)]
+    blocks.append(Block("given", _OWN_LINES, given, 4 * wide, 0.0, False))
     for column, (curves, _, variance) in score.curves.items():
         values = design.curves(column, curves)[1]
         blocks.append(Block("curve", column, values, 4 * variance, 0.0, False, curves=curves))
@@ -100,7 +103,7 @@ def _wald(
         np.append(model.effects, model.shrunken),
     )
     is_own = [
-        block.kind == "lines" and not block.is_learned and block.key != solvers.NEAR_LINES
+        block.kind != "curve" and not block.is_learned and block.key != solvers.NEAR_LINES
         for block in background.blocks
     ]
     is_free = np.append(np.ones(len(model.terms), bool), np.repeat(is_own, background.sizes))

@@ -22,32 +22,23 @@ def calibration(losses: list[Loss], scores: list[np.ndarray]) -> np.ndarray:
 def profile(score: Score, column: int, unit: float) -> pd.Series:
     """Return a column's main effect, under its name. It is indexed by text if it has few values."""
     columns, atom = score.vocabulary.columns, score.vocabulary.line_of[column]
-    reading, low, high = (
-        columns.readings[column],
-        columns.ranges.low[column],
-        columns.ranges.high[column],
-    )
+    reading, name = columns.readings[column], columns.labels[column]
     if columns.n_levels[column]:
         values = np.arange(columns.n_levels[column], dtype=float)
     elif atom < 0:
-        values = np.unique([low, high]).astype(float)
-    else:
-        line = score.vocabulary.line(atom)
-        values = np.array(line.values if line.few_values or "levels" in reading.kind else ())
-    if len(values):
-        index = pd.Index([reading.show(value) for value in values], dtype=object)
-        if columns.ranges.has_missing[column]:
-            values, index = (
-                np.append(values, np.nan),
-                index.append(pd.Index(["(missing)"], dtype=object)),
-            )
+        values = np.unique([columns.ranges.low[column], columns.ranges.high[column]]).astype(float)
+    elif (line := score.vocabulary.line(atom)).few_values or "levels" in reading.kind:
+        values = np.array(line.values or np.arange(line.low, line.high + 1))
     else:
         shares = np.linspace(0, 1, _N_POINTS)
-        values = (1 - shares) * low + shares * high
-        index = pd.Index([reading.decode(value) for value in values])
-        index = pd.to_datetime(index) if reading.kind == "date" else index
-        index = index / pd.Timedelta(days=1) if reading.kind == "duration" else index
-    name = columns.labels[column] + ", in days" * (
-        reading.kind == "duration" and index.dtype != object
-    )
-    return pd.Series(unit * score.main_effect(values, column), index, name=name)
+        values = (1 - shares) * line.usual[0] + shares * line.usual[1]
+        index = pd.Index(values / line.unit)
+        if reading.kind == "date":
+            index = pd.to_datetime([reading.decode(value) for value in values])
+        name = line.alone if reading.kind == "duration" else name
+        return pd.Series(unit * score.main_effect(values, column), index, name=name)
+    values = values[~np.isnan(values)]
+    labels = [reading.show(value) for value in values]
+    if columns.ranges.has_missing[column]:
+        values, labels = np.append(values, np.nan), [*labels, "(missing)"]
+    return pd.Series(unit * score.main_effect(values, column), pd.Index(labels, object), name=name)

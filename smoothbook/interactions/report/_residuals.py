@@ -25,11 +25,19 @@ class Residuals:
     log_spreads: np.ndarray
 
     @classmethod
-    def of(cls, objective: Objective, model: Model, link: Link, held_out: np.ndarray) -> Self:
+    def of(
+        cls,
+        objective: Objective,
+        model: Model,
+        link: Link,
+        fitted: np.ndarray,
+        held_out: np.ndarray,
+    ) -> Self:
         """Measure a link on scores that did not see their rows, given the core `model`."""
         is_known = ~np.isnan(held_out)
-        score, weights = held_out[is_known], objective.loss.weights[is_known]
-        residuals = objective.loss.y[is_known] - link.held(score)
+        # Held-out scores would sort rows of equal fitted score by their own residuals.
+        score, weights = fitted[is_known], objective.loss.weights[is_known]
+        residuals = (objective.loss.y - link.held(held_out))[is_known]
         # Leaving a row out does not undo its part in choosing the terms.
         chosen = (objective.settings.freedom_per_term - 1) * (len(model.terms) - 1)
         residuals /= np.sqrt(max(1 - chosen / objective.size, 0.25))

@@ -27,5 +27,6 @@ def unit_of_effect(vocabulary: Vocabulary, term: np.ndarray) -> float:
     """Return what turns a term's coefficient into the effect of its rule, as that is written."""
     unit = float(terms.orientations(term[None])[0])
     for atom in terms.atoms_of(term):
-        unit /= vocabulary.line(atom).scale if vocabulary.is_line(atom) else 1
+        if vocabulary.is_line(atom):
+            unit *= vocabulary.line(atom).unit / vocabulary.line(atom).scale
     return unit

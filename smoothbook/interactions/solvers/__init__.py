@@ -10,6 +10,7 @@ from smoothbook.interactions.solvers._linear import (
 )
 from smoothbook.interactions.solvers._links import best_link
 from smoothbook.interactions.solvers._noise import local_variance, renoise
+from smoothbook.interactions.solvers._robustness import drop_unsupported
 from smoothbook.interactions.solvers._selection import drop_terms, parabola, select, shortlist
 from smoothbook.interactions.solvers._shrinkage import NEAR_LINES, bare_model, reshrink, with_blocks
 from smoothbook.interactions.solvers._ties import tie_effects
@@ -21,6 +22,7 @@ __all__ = [
     "best_link",
     "curvature_matrix",
     "drop_terms",
+    "drop_unsupported",
     "held_out_score",
     "lasso_step",
     "lines_of",

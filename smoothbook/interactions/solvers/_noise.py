@@ -9,6 +9,7 @@ from smoothbook.interactions.objective import LEAST_NOISE, ClassLoss, Model, Obj
 
 _ROWS_PER_KNOT, _MOST_KNOTS = 100, 8
 _LEAST_FREE_SHARE = 0.2
+_FLEXIBLE = 0.1  # A mean leverage.
 
 
 def renoise(objective: Objective, model: Model, may_vary: bool = True) -> Model:
@@ -20,8 +21,10 @@ def renoise(objective: Objective, model: Model, may_vary: bool = True) -> Model:
     if background.spread is not None:
         pull, curvature = objective.linearise(model)
         leverage = curvature * background.spread
-        # A row's own residual is in its score, so the variance is taken along scores without it.
-        score = score - background.spread * pull / np.maximum(1 - leverage, 0.1)
+        # A flexible background puts a row's own residual into its score, so it is taken out. Under
+        # a stiff one, that would only sort rows of equal score by their residuals.
+        if leverage.sum() > _FLEXIBLE * objective.size:
+            score = score - background.spread * pull / np.maximum(1 - leverage, 0.1)
         left -= leverage.sum()
         if remainder := background.remainder:  # Its spread is meant for the noise to be found here.
             left += remainder.spread * curvature.sum() - remainder.leverage * objective.size

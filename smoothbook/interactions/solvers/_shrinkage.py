@@ -21,7 +21,7 @@ _VARIANCES = 1e-14, 1e4
 def bare_model(objective: Objective) -> Model:
     """Return the model of the covariates alone."""
     design, model = objective.design, objective.constant()
-    members = np.flatnonzero(design.vocabulary.is_covariate[design.vocabulary.main_columns])
+    members = np.flatnonzero(~_free_mains(objective) & ~design.vocabulary.is_main_step)
     if not len(members):
         return model
     wide = 1 / objective.loss.precision
@@ -43,7 +43,7 @@ def reshrink(objective: Objective, model: Model, may_drop: bool = True) -> Model
     target = pull + curvature * model.score
     blocks = list(model.background.blocks)
     present: set[tuple[str, int]] = {(block.kind, block.key) for block in blocks}
-    newcomers = list(_curve_blocks(objective, model, pull, present))
+    newcomers = [*_curve_blocks(objective, pull, present), *_step_blocks(objective, present)]
     if _is_joint(objective):
         newcomers += _line_blocks(objective, present)
     else:
@@ -95,8 +95,18 @@ def _line_blocks(objective: Objective, present: set[tuple[str, int]]) -> Iterato
             yield Block("lines", key, design.mains(members), 1.0, penalty, members=members)
 
 
+def _step_blocks(objective: Objective, present: set[tuple[str, int]]) -> Iterator[Block]:
+    """Yield the steps of each ordered covariate, which cannot come in as terms."""
+    design, vocabulary = objective.design, objective.design.vocabulary
+    for column in np.unique(vocabulary.main_columns[vocabulary.is_main_step]).tolist():
+        if ("lines", column) not in present:
+            members = np.flatnonzero(vocabulary.is_main_step & (vocabulary.main_columns == column))
+            penalty = objective.settings.background_penalty
+            yield Block("lines", column, design.mains(members), 1.0, penalty, members=members)
+
+
 def _curve_blocks(
-    objective: Objective, model: Model, pull: np.ndarray, present: set[tuple[str, int]]
+    objective: Objective, pull: np.ndarray, present: set[tuple[str, int]]
 ) -> Iterator[Block]:
     """Yield curves for the ordered columns in which the residual most nearly takes a step."""
     design, vocabulary = objective.design, objective.design.vocabulary
@@ -204,7 +214,7 @@ def _whitened_posterior(matrix: np.ndarray, scales: np.ndarray) -> tuple[np.ndar
 
 def _with_spread(background: Background, curvature: np.ndarray) -> Background:
     spread, complexity = None, 0.0
-    if background.blocks:
+    if len(background.values):
         lines = background.values - (background.values @ curvature / curvature.sum())[:, None]
         lines *= background.precisions[:, None] ** -0.5
         matrix = curvature_matrix(lines, curvature)
