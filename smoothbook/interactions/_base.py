@@ -354,9 +354,9 @@ class InteractionModel(TableLearner):
         from smoothbook.plot._effects import draw_link
 
         check_is_fitted(self)
-        (scores, means), grid = self._calibration, np.linspace(*self._score_range, 300)
-        curve, points = (grid, self._linked(grid)), (scores, means)
-        curve, points = (self._origin + self._unit * np.array(part) for part in (curve, points))
+        grid = np.linspace(*self._score_range, 300)
+        curve = self._origin + self._unit * np.array([grid, self._linked(grid)])
+        points = self._origin + self._unit * self._calibration
         return draw_link(curve, points, self._prediction_name(), ax)
 
     def draw_main_effects(

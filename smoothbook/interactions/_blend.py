@@ -24,7 +24,7 @@ _FEWEST_ROWS = 30
 _N_PICKS = 5
 _LEAST_CORE_SHARE = 0.15
 _SURE = 4.0
-_LOOSE_FIT = 0.25
+_LOOSE_FIT = 0.05  # Of the loss of a constant.
 _LEAST_IMPROVEMENT = 0.02  # Of the loss that is explained or the loss that is left, if smaller.
 _NEGLIGIBLE = 0.002  # Of the loss of a constant.
 _CORE_WEIGHT = 2.0  # Beside 1 for each of its versions from the folds.
@@ -47,8 +47,7 @@ def alone(core: Core) -> Predictor:
     objective, model = core.objective, core.model
     held_out = solvers.held_out_score(objective, model)
     if not isinstance(objective.loss, ClassLoss) and model.link.bend is not None:
-        forced = replace(objective, settings=replace(objective.settings, saturate=True))
-        link, scale, shift = _calibrate(forced, model.link, held_out)
+        link, scale, shift = _calibrate(objective, model.link, held_out)
         model = replace(model, link=link.of_scaled(scale, shift) if link.bend else model.link)
     return Predictor(Score.of(objective.design, model), model.score, held_out)
 
@@ -80,16 +79,20 @@ def blend(core: Core, rng: np.random.Generator, tick: Callable[[], object]) -> P
     if not _is_worthwhile(core, is_judged, errors_of(np.eye(len(members))[0]), errors_of(weights)):
         return alone(core)
     link, scale, shift = _calibrate(judge, core.model.link, weights @ scores)
-    shares = np.repeat(scale * weights[:, None] / n_folds, n_folds, axis=1)
-    shares[0] *= n_folds / (n_folds + _CORE_WEIGHT)
-    shares = np.append(shares[0, 0] * _CORE_WEIGHT, shares) * (1 - _LEAST_CORE_SHARE)
-    shares[0], shift = shares[0] + _LEAST_CORE_SHARE, shift * (1 - _LEAST_CORE_SHARE)
+    held_out = np.where(is_judged, scale * weights @ scores + shift, np.nan)
     models = [core.model, *(one for row in members for one in row)]
+    lines = np.array([one.score for one in models])
+    shares = np.append(0.0, np.repeat(scale * weights / n_folds, n_folds))
+    of_sparse = weights[0] * sizes[0] / (weights @ sizes) * _CORE_WEIGHT / (n_folds + _CORE_WEIGHT)
+    core_share = _LEAST_CORE_SHARE + (1 - _LEAST_CORE_SHARE) * of_sparse
+    # The link is now the average's, so the core joins in as the best line through that average.
+    slope, level = solvers.straight_line(lines[0], shares @ lines, objective.loss.weights)
+    shares, shift = shares * (1 - core_share), shift + core_share * level
+    shares[0] = core_share * slope
     parts = [(Score.of(design, models[index]), shares[index]) for index in np.flatnonzero(shares)]
     mixture = Score.mixture(parts, shift, link)
     mixture = mixture.shortened(design, objective.loss.weights, objective.settings.max_terms)
-    held_out = np.where(is_judged, scale * weights @ scores + shift, np.nan)
-    return Predictor(mixture, shares @ np.array([one.score for one in models]) + shift, held_out)
+    return Predictor(mixture, shares @ lines + shift, held_out)
 
 
 def _is_exact(core: Core) -> bool:
@@ -115,7 +118,7 @@ def _is_worthwhile(
     else:
         bound = own.mean() * np.exp(2 * penalty)
         # The steep end of a bend rests on few rows. Averaging steadies it, as no fold shows.
-        if model.link.bend is not None and own.sum() > _LOOSE_FIT * blind.sum():
+        if model.link.bend is not None and sparse.sum() > _LOOSE_FIT * blind.sum():
             return True
     is_empty = len(model.terms) == 1 and model.background.spread is None
     # Beating the false terms of some fold is no proof.
@@ -157,7 +160,7 @@ def _members(core: Core, rows: np.ndarray, tick: Callable[[], object]) -> Iterat
 
 
 def _relearned(objective: Objective, model: Model, guide: Model) -> Model:
-    """Fit a model under the guide's link, from the guide's score: a flat link would hold it fast."""
+    """Fit a model under the guide's link, from the guide's score, lest a flat link hold it."""
     lines, remainder = solvers.lines_of(objective, model), model.background.remainder
     target, weights = guide.score - (remainder.score if remainder else 0), objective.loss.weights
     start = np.linalg.solve(
@@ -215,8 +218,11 @@ def _calibrate(objective: Objective, link: Link, score: np.ndarray) -> tuple[Lin
     noise = np.average((loss.y - link.held(score)) ** 2, weights=loss.weights)
     model = replace(model, noise=max(float(noise), LEAST_NOISE))
     # Rows count about alike, as in R², but a few noisy ones at the top must not set the ceiling.
-    mild = replace(objective, settings=replace(objective.settings, least_noise_ratio=0.5))
-    return solvers.best_link(objective, solvers.renoise(mild, model))
+    settings = replace(objective.settings, least_noise_ratio=0.5)
+    if link.bend is not None:  # It has paid already, on all the rows.
+        settings = replace(settings, saturate=True)
+    objective = replace(objective, settings=settings)
+    return solvers.best_link(objective, solvers.renoise(objective, model))
 
 
 def _errors(objective: Objective, link: Link, score: np.ndarray) -> np.ndarray:

@@ -19,7 +19,9 @@ def draw_link(curve: np.ndarray, points: np.ndarray, name: str, ax: Axes | None)
     if ax is None:
         _, ax = plt.subplots(figsize=(5, 3.2), layout="constrained")
     ax.plot(*curve, color=COLORS["blue"], label="link")
-    ax.scatter(*points, s=14, color=COLORS["grey"], zorder=3, label="mean of training rows")
+    ax.scatter(
+        points[0], points[1], s=14, color=COLORS["grey"], zorder=3, label="mean of training rows"
+    )
     ax.set_xlabel("Score")
     ax.set_ylabel(name, parse_math=False)
     ax.legend(loc="best")

@@ -294,3 +294,14 @@ def test_times_count_in_days_however_finely_they_are_stored():
     wait, site = model.draw_main_effects(["wait", "site"]).axes
     assert wait.lines[0].get_xdata().max() == pytest.approx(2, abs=0.02)
     assert site.get_xticklabels()[-1].get_text() == "(missing)"
+
+
+@pytest.mark.parametrize("m", [200, 500])
+@pytest.mark.parametrize("seed", range(3))
+def test_weak_terms_leave_predictions_above_a_floor_unbiased(m, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(2, size=(m + 5000, 12))
+    score = 4 * X[:, :3].all(axis=1) + X[:, 3:] @ np.linspace(-0.3, 0.6, 9) - 4
+    y = np.maximum(score + rng.normal(0, 0.3, len(X)), 0)
+    predicted = regressor().fit(X[:m], y[:m]).predict(X[m:])
+    assert predicted.mean() == pytest.approx(y[m:].mean(), rel=0.2)

@@ -58,7 +58,7 @@ def best_link(objective: Objective, model: Model) -> tuple[Link, float, float]:
     cells, knots = _Cells.of(objective, model), spread_knots(model.score, count, 0.6)
     if isinstance(objective.loss, ClassLoss):
         return _link_classes(objective, model, cells, knots)
-    scale, shift = _straight_line(cells.score, cells.y, cells.weights)
+    scale, shift = straight_line(cells.score, cells.y, cells.weights)
     if scale <= 0:
         return Link(), 0.0, objective.loss.intercept()
     if objective.settings.saturate:
@@ -70,7 +70,8 @@ def best_link(objective: Objective, model: Model) -> tuple[Link, float, float]:
     return Link(), scale, shift
 
 
-def _straight_line(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+def straight_line(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """Return the slope and the intercept of the weighted least-squares line."""
     x_mean, y_mean = (np.average(part, weights=weights) for part in (x, y))
     slope = (weights * (x - x_mean)) @ (y - y_mean) / (weights @ (x - x_mean) ** 2 + 1e-300)
     return float(slope), float(y_mean - slope * x_mean)
@@ -100,7 +101,7 @@ def _normalised(
     link: Link, score: np.ndarray, weights: np.ndarray
 ) -> tuple[Link, float, float] | None:
     """Rescale the score until it is the best straight line through the bend, if that rises."""
-    scale, shift = _straight_line(score, link.bent(score)[0], weights)
+    scale, shift = straight_line(score, link.bent(score)[0], weights)
     return (link.of_scaled(1 / scale, -shift / scale), scale, shift) if scale > 1e-6 else None
 
 
