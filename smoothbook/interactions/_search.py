@@ -1,14 +1,16 @@
 """The learner's one loop: proposers suggest, solvers refit, and the objective decides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from smoothbook.interactions import solvers
 from smoothbook.interactions._settling import most_edits, settle
 from smoothbook.interactions.design import terms
-from smoothbook.interactions.objective import Model, Objective
+from smoothbook.interactions.objective import ClassLoss, Model, Objective
 from smoothbook.interactions.proposers import Proposer, edits
 
 _MOST_SMALL_SEARCHES = 3
@@ -29,6 +31,8 @@ class Search:
         self._objective, self._proposers, self._tick = objective, proposers, tick
         self._bare = solvers.renoise(objective, solvers.bare_model(objective), may_vary=False)
         additive = solvers.tune(objective, solvers.reshrink(objective, self._bare))
+        if additive.background.spread is None:
+            additive = min([additive, *_from_ranks(objective)], key=objective)
         self._model = self.additive = solvers.tie_effects(objective, additive)
         self._restarted_from: bytes | None = None
         self._may_restart = True
@@ -138,3 +142,18 @@ class Search:
         return settle(
             self._objective, model, seeds, most_rounds or self._objective.settings.most_rounds
         )
+
+
+def _from_ranks(objective: Objective) -> Iterator[Model]:
+    """Start an additive model from a real target's ranks, where a long tail cannot hide it."""
+    loss = objective.loss
+    if isinstance(loss, ClassLoss) or not objective.settings.saturate:
+        return
+    ranks = rankdata(loss.y)
+    ranked = replace(objective, loss=replace(loss, y=ndtri(ranks / (len(ranks) + 1))))
+    bare = solvers.renoise(ranked, solvers.bare_model(ranked), may_vary=False)
+    start = solvers.reshrink(ranked, bare)
+    if start.background.spread is not None:
+        forced = replace(objective, settings=replace(objective.settings, saturate=True))
+        bent = solvers.renoise(objective, solvers.relink(forced, replace(start, noise=1.0)))
+        yield solvers.tune(objective, bent)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from scipy.stats import spearmanr
 from sklearn.linear_model import RidgeCV
 
 import smoothbook as sb
@@ -305,3 +306,14 @@ def test_weak_terms_leave_predictions_above_a_floor_unbiased(m, seed):
     y = np.maximum(score + rng.normal(0, 0.3, len(X)), 0)
     predicted = regressor().fit(X[:m], y[:m]).predict(X[m:])
     assert predicted.mean() == pytest.approx(y[m:].mean(), rel=0.2)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_long_tail_does_not_hide_the_main_effects_of_a_few_rows(seed):
+    rng = np.random.default_rng(seed)
+    sites = rng.integers(20, size=(2200, 4))
+    score = rng.normal(size=(4, 20))[np.arange(4), sites].sum(axis=1) / 2
+    y = np.exp(score + rng.normal(0, 1.5, len(score)))
+    X = pd.DataFrame(sites).astype("category")
+    predicted = regressor().fit(X[:200], y[:200]).predict(X[200:])
+    assert spearmanr(predicted, score[200:]).statistic > 0.25

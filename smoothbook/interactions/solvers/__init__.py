@@ -8,7 +8,7 @@ from smoothbook.interactions.solvers._linear import (
     precisions_of,
     refit,
 )
-from smoothbook.interactions.solvers._links import best_link, straight_line
+from smoothbook.interactions.solvers._links import best_link, relink, straight_line
 from smoothbook.interactions.solvers._noise import local_variance, renoise
 from smoothbook.interactions.solvers._robustness import drop_unsupported
 from smoothbook.interactions.solvers._selection import drop_terms, parabola, select, shortlist
@@ -31,6 +31,7 @@ __all__ = [
     "polish",
     "precisions_of",
     "refit",
+    "relink",
     "renoise",
     "reshrink",
     "select",
