@@ -14,9 +14,10 @@ import joblib
 import numpy as np
 import pytest
 from sklearn.base import clone
+from threadpoolctl import threadpool_info
 
 import smoothbook as sb
-from smoothbook._support import thread_count
+from smoothbook._support import one_blas_thread, thread_count
 
 COINS = sb.ProductDistribution.uniform(12).perturb(0.5, rng=0)
 X = COINS.sample(1500, rng=1)
@@ -181,3 +182,17 @@ def test_n_jobs_none_is_one_unless_joblib_says_otherwise():
     assert thread_count(None) == 1
     with joblib.parallel_config(n_jobs=3):
         assert (thread_count(None), thread_count(1)) == (3, 1)
+
+
+def test_any_thread_can_hold_blas_to_one_thread_and_lifts_the_limit_after():
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def counts_inside():
+        with one_blas_thread():
+            return counts()
+
+    before = counts()
+    with ThreadPoolExecutor(1) as pool:
+        assert [counts_inside(), pool.submit(counts_inside).result(), counts_inside()] == [{1}] * 3
+    assert counts() == before

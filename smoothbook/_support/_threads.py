@@ -63,11 +63,19 @@ def one_blas_thread() -> Iterator[None]:
     """
     with _blas_lock:
         _blas_limits.append(_thread_pools().limit(limits=1, user_api="blas"))
+        _let_other_threads_set_limits()
     try:
         yield
     finally:
         with _blas_lock:
             _blas_limits.pop().restore_original_limits()
+            _let_other_threads_set_limits()
+
+
+def _let_other_threads_set_limits() -> None:
+    # threadpoolctl ignores all threads but the one that set a limit, until that one leaves a block.
+    with _thread_pools().limit():
+        pass
 
 
 @cache

@@ -1,7 +1,7 @@
 """The one reader of tables: what each column is, labels, weights, and columns as bits."""
 
 from smoothbook.tables._columns import Columns
-from smoothbook.tables._encoder import BitEncoder
+from smoothbook.tables._encoder import BitEncoder, check_room_for_bits
 from smoothbook.tables._frames import as_table, column_names
 from smoothbook.tables._labels import (
     read_classes,
@@ -33,6 +33,7 @@ __all__ = [
     "TableLearner",
     "TrainingSet",
     "as_table",
+    "check_room_for_bits",
     "column_names",
     "read_classes",
     "read_known_classes",

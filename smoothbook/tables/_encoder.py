@@ -204,12 +204,7 @@ class BitEncoder(TransformerMixin, TableLearner):
     def _ask(self, matrix: np.ndarray, bits: np.ndarray | None = None) -> np.ndarray:
         """Return a line of answers for each bit, or for each of the listed ones."""
         questions = self._questions if bits is None else [self._questions[bit] for bit in bits]
-        if len(questions) * len(matrix) > _MOST_CELLS:
-            raise TooLargeError(
-                f"{len(matrix):,} rows of {len(questions):,} bits would take "
-                f"{len(questions) * len(matrix) / 1e9:.1f} GB, and the limit is "
-                f"{_MOST_CELLS / 1e9:g} GB. Use fewer rows, columns or levels."
-            )
+        check_room_for_bits(len(matrix), len(questions))
         answers = np.empty((len(questions), len(matrix)), bool)
         for line, question in zip(answers, questions, strict=True):
             line[:] = question.ask(matrix[:, question.column])
@@ -220,6 +215,15 @@ class BitEncoder(TransformerMixin, TableLearner):
         tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def check_room_for_bits(n_rows: int, n_bits: int) -> None:
+    """Refuse a table of bits that is too large to hold."""
+    if n_rows * n_bits > _MOST_CELLS:
+        raise TooLargeError(
+            f"{n_rows:,} rows of {n_bits:,} bits would take {n_rows * n_bits / 1e9:.1f} GB, and "
+            f"the limit is {_MOST_CELLS / 1e9:g} GB. Use fewer rows, columns or levels."
+        )
 
 
 def _warn_of_lost_levels(name: str, n_levels: int, n_kept: int, lost: float) -> None:

@@ -127,7 +127,7 @@ def test_the_pictures_of_the_link_and_the_main_effects_show_what_the_model_compu
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"$a_$": rng.uniform(-2, 2, 900), "site": rng.choice(["$b_$", "c", "d"], 900)})
     X["day"] = pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.integers(300, size=900), "D")
-    score = X["$a_$"] ** 2 + (X["site"] == "c") + X["day"].dt.dayofyear / 200
+    score = X["$a_$"] ** 2 + (X["site"] == "c") + X["day"].dt.day_of_year / 200
     model = regressor().fit(X, np.maximum(score + noisy(np.zeros(900)) / 20, 2))
     scores, predictions = model.draw_link().lines[0].get_data()
     drawn = np.interp(model.predict_score(X), scores, predictions)

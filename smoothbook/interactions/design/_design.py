@@ -12,6 +12,7 @@ from smoothbook.interactions.design._bits import Bits
 from smoothbook.interactions.design._curves import Curves
 from smoothbook.interactions.design._vocabulary import Vocabulary
 from smoothbook.interactions.design.terms import IF_MINUS, NONE, SIGN
+from smoothbook.tables import check_room_for_bits
 
 _BLOCK_CELLS = 2**21
 _SUMMED_LINES = 2000
@@ -36,6 +37,7 @@ class Design:
     @classmethod
     def of(cls, vocabulary: Vocabulary, matrix: np.ndarray, n_jobs: int | None) -> "Design":
         """Ask every bit and line of an encoded table."""
+        check_room_for_bits(len(matrix), vocabulary.n_bits)
         is_plus = np.empty((vocabulary.n_bits, len(matrix)), bool)
         lines = np.empty((vocabulary.first_set - vocabulary.n_bits, len(matrix)), np.float32)
         for values, atom in zip([*is_plus, *lines], vocabulary.atoms, strict=False):

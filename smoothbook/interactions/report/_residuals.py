@@ -9,10 +9,9 @@ from smoothbook.interactions import solvers
 from smoothbook.interactions.objective import Link, Model, Objective
 
 _MOST_KEPT = 20_000
-_ROWS_IN_TAILS = (
-    10  # A stretch of scores gets its own quantiles if they leave so many rows outside.
-)
+_ROWS_IN_TAILS = 10  # A stretch of scores gets its own quantiles if they leave so many outside.
 _MOST_STRETCHES = 8
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +44,8 @@ class Residuals:
         if np.ndim(model.noise) and np.ptp(score) > 0:
             knots, variances = solvers.local_variance(score, residuals**2, weights)
             log_spreads = np.log(np.maximum(variances, 1e-4 * variances.mean() + 1e-300)) / 2
-        order = np.argsort(score, kind="stable")
+        # Equal rows come sorted by target, and each stretch of scores needs a fair share of them.
+        order = np.lexsort([np.arange(len(score)) * _GOLDEN_RATIO % 1, score])
         # Evenly spaced in weight, so that the kept rows count alike.
         ends, count = weights[order].cumsum(), min(len(score), _MOST_KEPT)
         kept = order[np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])]

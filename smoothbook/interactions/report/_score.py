@@ -146,5 +146,6 @@ class Score:
             len(matrix) if len(listed) else 0, _PREDICTION_CELLS // (len(listed) + 1)
         ):
             table = self.vocabulary.ask(matrix[rows], atoms)
-            total[rows] = self.effects[indices] @ multiply_out(table, listed)
+            # Not by BLAS, whose rounding depends on its number of threads.
+            total[rows] = np.einsum("i,ij", self.effects[indices], multiply_out(table, listed))
         return total
