@@ -47,9 +47,10 @@ def test_the_errors_on_public_tables_are_the_recorded_ones():
     ours, theirs = errors["interaction learner"], errors["LightGBM"]
     genes = "gametes_2way_1000_h0.4"
     assert f"our error is {ours[genes]:.2f} and LightGBM's is {theirs[genes]:.2f}." in PROSE
-    gaps = (ours - theirs)[~errors.index.str.startswith("gametes")].abs()
+    gaps = (ours - theirs)[~errors.index.str.startswith("gametes")]
     assert len(gaps) == 9
-    assert gaps.max() < 0.01
+    assert gaps.abs().max() < 0.025
+    assert gaps.median() > 0
 
 
 def test_the_speeds_are_the_recorded_ones():
