@@ -1,8 +1,8 @@
 """The learners of the races on synthetic targets, with the settings that each may choose from.
 
 Candidates are listed with the most promising first, as judged on seeds that no race uses. Each
-peer's allowance of work gives it about as long as `InteractionClassifier` takes on a typical target.
-Outside libraries are imported only when their learner is asked for.
+peer's allowance of work gives it about as long as `InteractionClassifier` takes on a typical
+target. Outside libraries are imported only when their learner is asked for.
 """
 
 import itertools
