@@ -28,7 +28,7 @@ _FEWEST_EXAMPLES = {
     "XOR of trees": (500, 4000),
     "addressing": (125, 1000),
     "addressed parities": (125, 4000),
-    "majority": (500, 500),
+    "majority": (125, 500),
     "DNF": (250, 1000),
 }
 _FEWEST_FOR_DEEP_TREE = 250
