@@ -17,6 +17,7 @@ from smoothbook._support._storage import FilePath, load_json, save_json, write_a
 from smoothbook._support._threads import (
     interruptibly,
     map_threads,
+    map_with_helpers,
     one_blas_thread,
     spans,
     thread_count,
@@ -40,6 +41,7 @@ __all__ = [
     "load_json",
     "make_rng",
     "map_threads",
+    "map_with_helpers",
     "one_blas_thread",
     "progress_bar",
     "save_json",

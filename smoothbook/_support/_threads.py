@@ -1,7 +1,7 @@
 """Run kernels on threads.
 
-The pool is made per call: a module-level pool hangs after a fork, and numba's `parallel=True`
-hangs after a fork or aborts when two threads enter it.
+A pool lasts for one call or one fit: a module-level pool hangs after a fork, and numba's
+`parallel=True` hangs after a fork or aborts when two threads enter it.
 """
 
 import contextlib
@@ -36,9 +36,9 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def map_threads(
-    task: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None, ahead: int = 2
+    task: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
 ) -> Iterator[Result]:
-    """Yield `task(item)` in order. Few tasks, `ahead` a thread, are in flight, to bound memory."""
+    """Yield `task(item)` in order, with few tasks in flight, so memory and Ctrl-C stay prompt."""
     n_threads = thread_count(n_jobs)
     if n_threads == 1:
         yield from map(task, items)
@@ -48,12 +48,34 @@ def map_threads(
     try:
         for item in items:
             pending.append(pool.submit(task, item))
-            if len(pending) > ahead * n_threads:
+            if len(pending) > 2 * n_threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_with_helpers(
+    task: Callable[[Item], Result], items: Iterable[Item], helpers: ThreadPoolExecutor
+) -> Iterator[Result]:
+    """Yield `task(item)` in order, running on this thread whichever tasks no helper has begun.
+
+    This suits short tasks with small results: a thread that only waited for each result would
+    keep taking the GIL from those that work.
+    """
+    listed = list(items)
+    futures = [helpers.submit(task, item) for item in listed]
+    unclaimed = (index for index in range(len(listed)) if futures[index].cancel())
+    try:
+        for due in range(len(listed)):
+            while not futures[due].done() and (own := next(unclaimed, None)) is not None:
+                finished: Future[Result] = Future()
+                finished.set_result(task(listed[own]))
+                futures[own] = finished
+            yield futures[due].result()
+    finally:
+        wait([future for future in futures if not future.cancel()])
 
 
 def interruptibly(

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_regressor
 
-from smoothbook._support import check_real
+from smoothbook._support import check_real, map_threads
 from smoothbook.benchmark._folder import read_folder
 from smoothbook.benchmark._timing import best_seconds
 from smoothbook.tables import BitEncoder
@@ -84,7 +84,7 @@ def _numbered(y: pd.Series) -> np.ndarray:
 def _compare(
     limit: float, case: str, name: str, X: np.ndarray, y: np.ndarray, ours: Any, peer: Any
 ) -> Iterator[dict[str, Any]]:
-    """Yield the row against the peer, with no times if it ran out, and then the row for threads."""
+    """Yield the row against the peer, with no times if it ran out, and then those for threads."""
 
     def fit_peer() -> Any:  # A fitted solver would reuse its cache.
         return clone(peer).fit(X, y)
@@ -112,6 +112,19 @@ def _compare(
     yield {**against, "ours": own, "theirs": theirs, **losses}
     if own >= _LEAST_THREADED_SECONDS:
         threaded = clone(ours).set_params(n_jobs=2)
-        two, one = best_seconds(lambda: threaded.fit(X, y), lambda: ours.fit(X, y), repeats=5)
+        two, one, abreast = best_seconds(
+            lambda: threaded.fit(X, y),
+            lambda: ours.fit(X, y),
+            lambda: list(map_threads(lambda fit: fit(X, y), [ours.fit, clone(ours).fit], 2)),
+            repeats=_MOST_REPEATS,
+        )
         losses["our_loss"], losses["their_loss"] = loss(threaded), loss(ours)
         yield {**shared, "against": "one thread", "ours": two, "theirs": one, **losses}
+        # Two fits that share no work show what a second core is worth on this machine.
+        yield {
+            **shared,
+            "against": "two fits in turn",
+            "ours": abreast,
+            "theirs": 2 * one,
+            **losses,
+        }

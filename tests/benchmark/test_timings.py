@@ -57,7 +57,7 @@ def test_the_exact_search_is_compared_with_outside_solvers_on_equal_losses(tmp_p
         (tmp_path / name).mkdir()
         pd.DataFrame(X).assign(target=y).to_csv(tmp_path / name / "table.csv", index=False)
     folders = [tmp_path / name for name in ("bits", "reals", "regression")]
-    rows = _optimal.measure(*folders, "target", 60).query("against != 'one thread'")
+    rows = _optimal.measure(*folders, "target", 60).query("against.str.startswith('py')")
     assert rows["against"].tolist() == ["pystreed"] * 2 + ["pycontree"] + ["pystreed"] * 2
     np.testing.assert_allclose(rows["our_loss"], rows["their_loss"])
     with pytest.raises(ValueError, match="other than 0 and 1"):

@@ -12,9 +12,9 @@ from smoothbook.interactions.design import CALL_WORK, pack_lines, terms
 from smoothbook.interactions.design.terms import IF_PLUS, NONE
 from smoothbook.interactions.objective import ClassLoss, Model, Objective
 from smoothbook.interactions.proposers._proposal import Proposal
+from smoothbook.interactions.proposers._shortlist import best_bits, some_rows
 
 _N_RULES, _WIDTH = 16, 6
-_MOST_BITS, _MOST_ROWS = 128, 4096
 _MOST_STEPS_PER_LITERAL = 1500
 _MISTAKE_NATS = 2.0  # As if about one label in eight were noise.
 _TEMPERATURES = 3.0, 0.8
@@ -50,14 +50,10 @@ class Annealing:
     def _anneal(self, is_covered: np.ndarray) -> np.ndarray:
         design, settings = self._objective.design, self._objective.settings
         rng = np.random.default_rng(0)
-        rows = rng.permutation(design.m)[:_MOST_ROWS]
-        is_plus, is_covered = (
-            design.bits.is_plus[self._searched].take(rows, axis=1),
-            is_covered[rows],
-        )
-        n_plus, n_both = is_plus.sum(axis=1), (is_plus & is_covered).sum(axis=1)
-        alone = (n_both - n_plus * is_covered.mean()) ** 2 / (n_plus * (len(rows) - n_plus) + 1)
-        bits = np.sort(np.argsort(-alone, kind="stable")[:_MOST_BITS])
+        rows = some_rows(design, rng)
+        is_plus = design.bits.is_plus[self._searched].take(rows, axis=1)
+        is_covered = is_covered[rows]
+        bits = best_bits(is_plus, is_covered)
         # Literal 2b is bit b, and 2b + 1 is its opposite. A word holds rows of one class.
         literals = np.stack([is_plus[bits], ~is_plus[bits]], axis=1).reshape(-1, len(rows))
         parts = [pack_lines(literals.compress(side, axis=1)) for side in (is_covered, ~is_covered)]

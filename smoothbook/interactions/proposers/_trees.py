@@ -5,6 +5,7 @@ justify that. The objective charges a tree once for each test, so its leaves are
 """
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,9 @@ from smoothbook.interactions.design import terms
 from smoothbook.interactions.design.terms import IF_MINUS, IF_PLUS
 from smoothbook.interactions.objective import ClassLoss, Model, Objective, Tree
 from smoothbook.interactions.proposers._proposal import Proposal
+from smoothbook.interactions.proposers._shortlist import best_bits, some_rows
 from smoothbook.trees import WORK_PER_EFFORT, Nodes, OptimalTreeClassifier, OptimalTreeRegressor
 
-_MOST_BITS, _MOST_ROWS = 128, 4096
 _FIRST_DEPTHS = 3, 4  # For real labels, whose search is slower, and for classes.
 _LAST_DEPTH = 7
 _SLIGHT = 20.0  # A difference in the objective that is too small to go by.
@@ -37,11 +38,13 @@ class Trees:
         if self._has_run or not is_thorough or min(settings.max_degree, len(self._searched)) < 2:
             return []
         self._has_run = True
-        bare = objective(solvers.bare_model(objective))
+        bare = objective(self._bare)
         if isinstance(objective.loss, ClassLoss) and objective(model) < _LEAST_LEFT * bare:
             return []
-        rows = np.random.default_rng(0).permutation(objective.design.m)[:_MOST_ROWS]
-        bits = self._choose_bits(model, rows)
+        rows = some_rows(objective.design, np.random.default_rng(0))
+        is_plus = objective.design.bits.is_plus[self._searched].take(rows, axis=1)
+        is_read = np.isin(self._searched, terms.atoms_of(model.terms))
+        bits = self._searched[best_bits(is_plus, objective.loss.y[rows], is_read)]
         hopeful, rival = (bare - part * (bare - objective(model)) for part in settings.tree_rivalry)
         best, least = None, bare
         last = min(_LAST_DEPTH, settings.max_degree, len(bits))
@@ -62,17 +65,9 @@ class Trees:
                 break
         return [Proposal(best.terms, best.effects, best.tree)] if best else []
 
-    def _choose_bits(self, model: Model, rows: np.ndarray) -> np.ndarray:
-        """Take the bits that the model reads, and then those with most effect of their own."""
-        if len(self._searched) <= _MOST_BITS:
-            return self._searched
-        is_plus = self._objective.design.bits.is_plus[self._searched].take(rows, axis=1)
-        y, n_plus = self._objective.loss.y[rows], is_plus.sum(axis=1)
-        alone = np.einsum("km,m->k", is_plus, y - y.mean()) ** 2 / (
-            n_plus * (len(rows) - n_plus) + 1
-        )
-        is_new = ~np.isin(self._searched, terms.atoms_of(model.terms))
-        return self._searched[np.sort(np.lexsort([-alone, is_new])[:_MOST_BITS])]
+    @cached_property
+    def _bare(self) -> Model:
+        return solvers.bare_model(self._objective)
 
     def _learner(self, depth: int) -> Any:
         is_classes = isinstance(self._objective.loss, ClassLoss)
@@ -119,9 +114,8 @@ class Trees:
         listed, tested = terms.standard_form(listed), bits[nodes.feature[tests]]
         depth = int(nodes.depths().max())
         tree = Tree.of(objective.design.vocabulary, listed[1:], tested, depth, n_choices)
-        bare = solvers.bare_model(objective)
-        effects = np.append(bare.effects[0], np.zeros(len(tree.leaves)))
-        return replace(bare, terms=listed, effects=effects, tree=tree)
+        effects = np.append(self._bare.effects[0], np.zeros(len(tree.leaves)))
+        return replace(self._bare, terms=listed, effects=effects, tree=tree)
 
     def _extended(self, path: list[int], factor: int) -> list[int]:
         """Add a condition to a path, and drop those on its column that it implies."""

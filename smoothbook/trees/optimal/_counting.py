@@ -74,11 +74,8 @@ class Counting:
     def _work(self, n_rows: int, depth: int) -> float:
         """Estimate the work of a solve, as if no two tests were equal."""
         n_cells = (1, len(self.columns), len(self.columns) ** 2 / 2)[depth - 2]
-        return (
-            n_cells
-            * self._table_bytes
-            * (0.02 * 2 ** (depth - 2) + n_rows / 2000 / 4 ** (depth - 2))
-        )
+        per_byte = 0.02 * 2 ** (depth - 2) + n_rows / 2000 / 4 ** (depth - 2)
+        return n_cells * self._table_bytes * per_byte
 
     def _solve_in_spans(
         self, subproblem: "_CountedRows", cost: float, depth: int, best: Best, effort: Effort

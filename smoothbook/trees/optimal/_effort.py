@@ -2,18 +2,18 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import takewhile
 from typing import TypeVar
 
 import numpy as np
 
-from smoothbook._support import inlined_kernel, map_threads
+from smoothbook._support import inlined_kernel, map_with_helpers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _LEFT, _IS_CANCELLED = range(2)
-_TASKS_AHEAD = 16  # Tasks differ widely in length, and their results are small.
+_LEAST_SHARED_WORK = 2e5  # Shorter tasks are largely Python, and threads would queue for the GIL.
 
 
 class Effort:
@@ -24,9 +24,11 @@ class Effort:
     """
 
     may_use_threads = True
+    _helpers: ThreadPoolExecutor | None = None
+    _usual_work = _LEAST_SHARED_WORK  # A moving average over the latest tasks.
 
-    def __init__(self, work: float, n_threads: int = 1) -> None:
-        self.allowance, self.spent, self.n_threads = np.array([work, 0.0]), 0.0, n_threads
+    def __init__(self, work: float) -> None:
+        self.allowance, self.spent = np.array([work, 0.0]), 0.0
 
     @property
     def left(self) -> float:
@@ -47,16 +49,18 @@ class Effort:
         self, task: Callable[[Item], tuple[float, Result]], items: Iterable[Item]
     ) -> Iterator[Result]:
         """Run tasks that report their work on threads, and yield results while it is affordable."""
-        for work, result in map_threads(task, items, self.n_threads, _TASKS_AHEAD):
+        helpers = self._helpers if self._usual_work >= _LEAST_SHARED_WORK else None
+        for work, result in map_with_helpers(task, items, helpers) if helpers else map(task, items):
             if not self.charge(work):
                 return
+            self._usual_work += (work - self._usual_work) / 32
             yield result
 
     def each(
         self,
         task: Callable[[Item, "Effort"], Result | None],
         items: Iterable[Item],
-        on_threads: bool,
+        is_shared: bool,
     ) -> list[Result]:
         """Run tasks that charge an account, up to the first that cannot afford to give a result."""
 
@@ -65,8 +69,17 @@ class Effort:
             result = task(item, tally)
             return tally.spent, result
 
-        results = self.map(tallied, items) if on_threads else (task(item, self) for item in items)
+        results = self.map(tallied, items) if is_shared else (task(item, self) for item in items)
         return [result for result in takewhile(lambda one: one is not None, results) if result]
+
+    @contextlib.contextmanager
+    def on_threads(self, n_threads: int) -> Iterator[None]:
+        """Let `map` use this many threads, of which the caller's is one."""
+        with (
+            ThreadPoolExecutor(n_threads - 1) if n_threads > 1 else contextlib.nullcontext() as pool
+        ):
+            self._helpers = pool
+            yield
 
     @contextlib.contextmanager
     def limited_to(self, work: float) -> Iterator[None]:
@@ -87,7 +100,7 @@ class _Tally(Effort):
     may_use_threads = False
 
     def __init__(self, allowance: np.ndarray) -> None:
-        self.allowance, self.spent, self.n_threads = allowance, 0.0, 1
+        self.allowance, self.spent = allowance, 0.0
 
     def charge(self, work: float) -> bool:
         if self.allowance[_IS_CANCELLED]:

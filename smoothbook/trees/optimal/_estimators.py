@@ -61,11 +61,11 @@ class OptimalTree(TreeLearner):
         depth = check_integer("max_depth", self.max_depth, 0, _MOST_DEPTH)
         min_rows = check_integer("min_samples_leaf", self.min_samples_leaf, 1)
         leaves, leaf_cost = self._read_leaves(depth), self._read_leaf_cost()
-        work = WORK_PER_EFFORT * check_real("effort", self.effort, 0, np.inf)
-        effort = Effort(work, thread_count(self.n_jobs))
+        effort = Effort(WORK_PER_EFFORT * check_real("effort", self.effort, 0, np.inf))
+        n_threads = thread_count(self.n_jobs)
         data, _ = read_training_set(self, X, y, sample_weight)
         fitting = Fitting(data, depth, leaves, min(min_rows, len(data.labels)), leaf_cost)
-        result = self._run(fitting, effort)
+        result = self._run(fitting, effort, n_threads)
 
         self._remember(data.rows.columns)
         if len(data.classes):
@@ -94,7 +94,11 @@ class OptimalTree(TreeLearner):
             return None
         return check_real("leaf_cost", self.leaf_cost, 0, np.inf, "[)")
 
-    def _run(self, fitting: Fitting, effort: Effort) -> Result:
+    def _run(self, fitting: Fitting, effort: Effort, n_threads: int) -> Result:
+        def search() -> Result:
+            with effort.on_threads(n_threads):
+                return fitting.run(effort)
+
         with contextlib.ExitStack() as stack:
             total = None if effort.left == np.inf else round(_STEPS_PER_EFFORT * self.effort)
             # Most fits end before the first tick, and sooner than a bar can be made.
@@ -106,7 +110,7 @@ class OptimalTree(TreeLearner):
                 if steps := int(_STEPS_PER_EFFORT * effort.spent / WORK_PER_EFFORT) - bar().n:
                     bar().update(steps)
 
-            return interruptibly(lambda: fitting.run(effort), effort.cancel, tick)
+            return interruptibly(search, effort.cancel, tick)
 
     def _warning(self, result: Result) -> str:
         effort = f"effort={self.effort:g} ran out. Raise it, or lower max_depth"

@@ -1,6 +1,7 @@
 """From a training set to the best tree that the effort allows, and a bound on every other."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -64,21 +65,28 @@ class Fitting:
         self._leaf_cost = leaf_cost
 
     def run(self, effort: Effort) -> Result:
-        """Search. Without a given cost of a leaf, a first search shows how noisy the labels are."""
-        tree, description, unit = self._root, self._description, self._y_unit
-        ran_out = False
+        """Search, at the given cost of a leaf or at one that a first search chooses."""
         if self._leaf_cost is None:
-            with effort.limited_to(effort.left / 2):
-                goal = description.first_guess(tree)
-                # A deep tree that fits noise may have no good pruning, so shallow ones compete.
-                shallow = self._shallow_trees(goal, effort)
-                tree, lower_bound = self._search(goal, tree, effort)
-            ran_out = lower_bound < tree.cost(goal) - self._tolerance(goal)
-            goal, tree = description.shortest([*shallow, tree])
+            goal, tree, ran_out = self._choose_goal(effort)
         else:  # Above the loss of the root, a higher cost changes nothing, but could overflow.
-            goal = description.goal_at(min(self._leaf_cost / unit / unit * self._weight, tree.loss))
-        tree, lower_bound = self._search(goal, tree, effort)
+            tree, ran_out = self._root, False
+            leaf_cost = self._leaf_cost / self._y_unit / self._y_unit * self._weight
+            goal = self._description.goal_at(min(leaf_cost, tree.loss))
+        return self._certify(goal, *self._search(goal, tree, effort), ran_out)
 
+    def _choose_goal(self, effort: Effort) -> tuple[Goal, Branch, bool]:
+        """Return the goal that suits the noise, a good tree for it, and whether effort ran out."""
+        with effort.limited_to(effort.left / 2):
+            goal = self._description.first_guess(self._root)
+            # A deep tree that fits noise may have no good pruning, so shallow ones compete.
+            shallow = self._shallow_trees(goal, effort)
+            tree, lower_bound = self._search(goal, self._root, effort)
+        ran_out = lower_bound < tree.cost(goal) - self._tolerance(goal)
+        return *self._description.shortest([*shallow, tree]), ran_out
+
+    def _certify(self, goal: Goal, tree: Branch, lower_bound: float, ran_out: bool) -> Result:
+        """Turn the search's bound into one that holds over all tests and despite rounding."""
+        unit = self._y_unit
         cost, crowded, tolerance = tree.cost(goal), self._crowded(goal), self._tolerance(goal)
         is_finished = lower_bound >= cost - tolerance
         # Beside one huge label, rounding can hide all that is at stake among the other rows.
@@ -104,17 +112,15 @@ class Fitting:
         if solver is None:
             return tree, tree.cost(goal)
         search = Search(solver, goal, effort)
-        return improve(search, tree, lambda: self._greedy(goal).pruned(goal), self._problem)
+        return improve(search, tree, lambda: self._greedy.pruned(goal), self._problem)
 
     def _shallow_trees(self, goal: Goal, effort: Effort) -> list[Branch]:
         """Return the best tree of each lesser depth that takes little of the effort."""
         solver, problem = self._tests.solver, self._problem
         if solver is None:
             return []
-        search, last = (
-            Search(solver, goal, effort),
-            solver.first_stage(len(problem.rows), effort.left),
-        )
+        search = Search(solver, goal, effort)
+        last = solver.first_stage(len(problem.rows), effort.left)
         depths = range(1, min(last, problem.depth - 1, _MOST_SHALLOW) + 1)
         with effort.limited_to(effort.left / 4):
             trees = [search.best_tree(problem._replace(depth=depth))[0] for depth in depths]
@@ -136,12 +142,13 @@ class Fitting:
             return [] if goal.n_classes else paying
         return sorted({*self._tests.crowded, *paying}) if depth else []
 
-    def _greedy(self, goal: Goal) -> Branch:
+    @cached_property
+    def _greedy(self) -> Branch:
         X, (_, depth, leaves, min_rows) = self._data.rows.matrix, self._problem
         grown = grow(
             X, self._table, self._labels, leaves or None, max_depth=depth, min_samples_leaf=min_rows
         )
-        return from_nodes(grown.nodes, X, goal, self._tests.pays)
+        return from_nodes(grown.nodes, X, self._description.goal, self._tests.pays)
 
     def _floor(self, goal: Goal) -> float:
         """Bound a tree's cost by the loss among equal rows, and of classes that get no leaf."""

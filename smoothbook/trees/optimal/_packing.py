@@ -144,12 +144,10 @@ def _promise(
                         scores, lanes.load(words, word * len(scores) + block)
                     )
             rest = lanes.full(scores, total) - held
-            size, others, ones, zeros = (
-                size + held,
-                others + rest,
-                ones + held * held,
-                zeros + rest * rest,
-            )
+            size = size + held
+            others = others + rest
+            ones = ones + held * held
+            zeros = zeros + rest * rest
         lanes.store(scores, block, ones / lanes.larger(size, 1) + zeros / lanes.larger(others, 1))
     return scores
 

@@ -62,10 +62,8 @@ def room_for_cell(packed: Packed) -> Cell:
     """Allocate a cell that could hold all the rows."""
     n_words, width = packed.runs[-1], packed.answers.shape[1] * lanes.WIDTH
     words = lanes.empty(np.empty(0, np.uint16), n_words, width)
-    mask, rows = (
-        np.empty(packed.columns.shape[1], np.uint64),
-        np.empty(len(packed.answers), np.int32),
-    )
+    mask = np.empty(packed.columns.shape[1], np.uint64)
+    rows = np.empty(len(packed.answers), np.int32)
     return Cell(mask, rows, words, np.zeros(len(packed.runs), np.int64))
 
 

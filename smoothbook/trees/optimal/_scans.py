@@ -41,11 +41,9 @@ def side_gains(layout: Layout, table: np.ndarray, block: int) -> tuple[Any, Any,
 @lean_kernel
 def scan(layout: Layout, table: np.ndarray) -> Gains:
     """Return the gains of one cell."""
-    zero, total, sizes_at = (
-        lanes.full(table, 0),
-        single(layout, layout.n_tests),
-        layout.n_labels * layout.step,
-    )
+    zero = lanes.full(table, 0)
+    total = single(layout, layout.n_tests)
+    sizes_at = layout.n_labels * layout.step
     best = zero, zero, zero
     for block in range(layout.n_blocks):
         left_leaf, right_leaf, left, right = side_gains(layout, table, block)

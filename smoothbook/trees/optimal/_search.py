@@ -150,19 +150,15 @@ class Search:
                         return None
                     np.maximum(bounds[side], profile, out=bounds[side])
             results.append(bounds)
-        return (
-            _Trial(results[-1], results[0], extra, learned) if effort.charge(_PICK_WORK) else None
-        )
+        if not effort.charge(_PICK_WORK):
+            return None
+        return _Trial(results[-1], results[0], extra, learned)
 
     def _profile(
         self, problem: Problem, cap: np.ndarray, effort: Effort, learned: Known
     ) -> np.ndarray | None:
-        key = (
-            hashlib.sha256(problem.rows.data).digest(),
-            problem.depth,
-            problem.leaves,
-            problem.min_rows,
-        )
+        rows, depth, leaves, min_rows = problem
+        key = hashlib.sha256(rows.data).digest(), depth, leaves, min_rows
         if key in self._known:
             profile, old_cap = self._known[key]
             if ((profile < old_cap) | (cap <= old_cap)).all():

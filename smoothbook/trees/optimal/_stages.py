@@ -24,7 +24,7 @@ def improve(
     tree = _cheaper(search, tree, start)
     if first_stage == problem.depth:
         return tree if effort.left >= 0 else _cheaper(search, tree, greedy()), lower_bound
-    if _is_unbeatable(search, tree):
+    if _no_test_can_pay(search, tree):
         return tree, tree.cost(goal)
     tree = _cheaper(search, tree, greedy())
     for stage in range(first_stage, problem.depth):
@@ -45,12 +45,12 @@ def _polished(
 
     `start` is the best tree of depth `stage`, if that is known.
     """
-    if search.effort.left <= 0 or _is_unbeatable(search, tree):
+    if search.effort.left <= 0 or _no_test_can_pay(search, tree):
         return tree
     if problem.depth <= stage:
         return _cheaper(search, tree, search.best_tree(problem, tree.cost(search.goal))[0])
     tree = _with_children(search, tree, problem, stage, _polished)
-    if _is_unbeatable(search, tree):
+    if _no_test_can_pay(search, tree):
         return tree
     if start:
         return _cheaper(search, tree, _with_children(search, start, problem, stage, _looking_ahead))
@@ -86,5 +86,5 @@ def _cheaper(search: Search, tree: Branch, other: Branch | None) -> Branch:
     return other if other and other.cost(goal) < tree.cost(goal) - tree.slack(goal) else tree
 
 
-def _is_unbeatable(search: Search, tree: Branch) -> bool:
+def _no_test_can_pay(search: Search, tree: Branch) -> bool:
     return tree.cost(search.goal) <= 2 * search.goal.leaf_cost

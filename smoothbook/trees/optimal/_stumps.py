@@ -17,11 +17,9 @@ def offer_thresholds(arranged: Arranged, leaf_cost: float, best: Best) -> np.nda
     for row in range(len(own.label)):
         add_row(own, row, total)
     for index in range(len(others)):
-        column, candidate, last = (
-            np.int64(others[index, 0]),
-            np.int64(others[index, 1]),
-            others[index, 2],
-        )
+        column = np.int64(others[index, 0])
+        candidate = np.int64(others[index, 1])
+        last = others[index, 2]
         if arranged.forms[column] != ORDERED:
             others[n_others, 0], others[n_others, 1], others[n_others, 2] = column, candidate, last
             n_others += 1

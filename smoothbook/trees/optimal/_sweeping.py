@@ -60,11 +60,8 @@ class _SweptRows:
 
     def split(self, column: int, candidate: int) -> tuple[int, np.ndarray, float]:
         goes_left = np.empty(len(self.summands.label), bool)
-        return (
-            self._columns[column],
-            goes_left,
-            _apply(self._arranged, column, candidate, goes_left),
-        )
+        extra = _apply(self._arranged, column, candidate, goes_left)
+        return self._columns[column], goes_left, extra
 
 
 @kernel
@@ -103,11 +100,8 @@ def _solve_rows(
     if depth > 0:
         work = _solve(arranged, runs, depth, goal.leaf_cost, best, allowance, work)
     column, candidate = best.choices[-1, 0], best.choices[-1, 1]
-    return (
-        work,
-        column,
-        0.0 if column == NO_TEST else _apply(arranged, column, candidate, goes_left),
-    )
+    extra = 0.0 if column == NO_TEST else _apply(arranged, column, candidate, goes_left)
+    return work, column, extra
 
 
 @kernel
@@ -123,10 +117,8 @@ def _solve(
     own, stakes, costs = arranged.summands, arranged.stakes, best.costs
     length, base = child_length(len(costs), depth - 1), own.base.sum()
     intervals = open_intervals(runs, own.stake.sum(), length, leaf_cost)
-    sums, masks = (
-        lanes.zeros(own.values[0], own.n_planes * STEP),
-        np.empty(len(own.base), np.uint32),
-    )
+    sums = lanes.zeros(own.values[0], own.n_planes * STEP)
+    masks = np.empty(len(own.base), np.uint32)
     as_leaves, with_tests = np.empty((2, lanes.WIDTH)), np.full((2, lanes.WIDTH), -np.inf)
     relaxed, children = np.empty((lanes.WIDTH, 2, length)), np.empty((lanes.WIDTH, 2, length))
     columns, bases = np.empty(lanes.WIDTH, np.int64), np.empty((2, lanes.WIDTH))

@@ -132,10 +132,8 @@ def _sweep_levels(
         _keep_larger((left, right), sums, gains, False)
         return work + (1 << (n_levels - 1)) * (3 + n_planes * sums.itemsize)
     present, order = np.empty((n_levels, n_planes)), np.empty(n_levels, np.int64)
-    level_cost, n_paired = (
-        arranged.level_costs[column] / own.scale,
-        min(shape[1], MOST_CLASSES_PAIRED),
-    )
+    level_cost = arranged.level_costs[column] / own.scale
+    n_paired = min(shape[1], MOST_CLASSES_PAIRED)
     n_orders = n_paired * (n_paired - 1) // 2
     sizes = np.zeros((n_levels, lanes.WIDTH + 1), np.int32)
     for row in range(len(masks)):

@@ -90,10 +90,8 @@ def _answers(table: Presorted, ranked: list[_Ranked]) -> tuple[np.ndarray, np.nd
 def _rank(table: Presorted) -> Iterator[_Ranked]:
     """Make a missing value one more level or, in two versions of a column, each extreme."""
     for column, entries in zip(table.sorted_columns.tolist(), table.entries, strict=True):
-        order, ranks = (
-            (entries & ROW_MASK).astype(np.int32),
-            (entries >> RANK_SHIFT).astype(np.int32),
-        )
+        order = (entries & ROW_MASK).astype(np.int32)
+        ranks = (entries >> RANK_SHIFT).astype(np.int32)
         n_known = int(np.searchsorted(ranks, MISSING_RANK))
         ranks[n_known:] = ranks[n_known - 1] + 1
         yield _Ranked(column, order, ranks, int(ranks[-1] + 1) * bool(table.is_categorical[column]))
