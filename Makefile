@@ -1,6 +1,8 @@
 PYTHON ?= python3
-BIN := .venv/bin
-INSTALLED := .venv/installed
+VENV := .venv
+EXTRAS := book,dask,dev
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
 
 # Notebook kernels are started as "python", which must be the environment's.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -30,6 +32,6 @@ clean:
 	rm -rf _build
 
 $(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[book,dask,dev]"
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[$(EXTRAS)]"
 	touch $@

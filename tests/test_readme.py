@@ -63,7 +63,7 @@ def test_the_speeds_are_the_recorded_ones():
 
 
 def test_the_speeds_of_the_exact_search_are_the_recorded_ones():
-    rows = load_results("optimal").dropna(subset="ratio").query("against != 'one thread'")
+    rows = load_results("optimal").dropna(subset="ratio").query("against.str.startswith('py')")
     assert rows["our_loss"].tolist() == pytest.approx(rows["their_loss"].tolist())
     means = rows.groupby(["case", "depth"])["ratio"].agg(gmean)
     four, five, reals = means["bits", 4], means["bits", 5], means["reals", 3]
