@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 
+from smoothbook.benchmark._timing import peak_megabytes
 from smoothbook.interactions import solvers
 from smoothbook.interactions.design import set_nats, terms
 from smoothbook.interactions.objective import Bend, ClassLoss, Link, SquaredLoss, Tree
@@ -198,3 +199,22 @@ def test_coordinate_descent_agrees_with_scikit_learn():
     expected = ElasticNet(40 / 200, fit_intercept=False, tol=1e-10).fit(design[:, 1:], y).coef_
     assert (expected == 0).any()
     np.testing.assert_allclose(found, [0, *expected], atol=5e-3)
+
+
+def test_the_curvature_matrix_of_a_large_table_is_summed_without_a_copy_of_it():
+    rng = np.random.default_rng(0)
+    lines, curvature = rng.random((40, 400_001)), rng.random(400_001)
+    expected = (lines * curvature) @ lines.T + 3 * np.eye(40)
+    np.testing.assert_allclose(solvers.curvature_matrix(lines, curvature, 3.0), expected, 1e-9)
+    used = peak_megabytes(lambda: solvers.curvature_matrix(lines, curvature))
+    assert used < 0.7 * lines.nbytes / 1e6
+
+
+def test_lines_that_are_made_in_blocks_equal_those_made_at_once():
+    X, listed = draw(0, 200_001, 20)
+    objective = objective_of(X, X.sum(axis=1) + np.random.default_rng(0).normal(size=len(X)))
+    model = solvers.reshrink(objective, solvers.bare_model(objective))
+    parts = objective.design.values(listed), model.background.values
+    assert len(list(objective.design.blocks(sum(map(len, parts))))) > 1
+    lines = solvers.lines_of(objective, replace(model, terms=listed))
+    np.testing.assert_array_equal(lines, np.concatenate(parts))

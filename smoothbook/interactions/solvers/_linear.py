@@ -4,16 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from smoothbook._support import spans
 from smoothbook.interactions.objective import ClassLoss, Model, Objective
 
 _MOST_STEPS = 30
 _LONGEST_STEP = 12.0  # In log-odds, beyond which a parabola says nothing.
+_BLOCK_CELLS = 2**22  # One product of a whole large table would copy it, and hold up Ctrl-C.
 _JITTER = 1e-12  # Keeps equations solvable when lines depend on each other.
 
 
 def lines_of(objective: Objective, model: Model) -> np.ndarray:
     """Return the values of the terms, and below them those of the background."""
-    return np.concatenate([objective.design.values(model.terms), model.background.values])
+    design, background, k = objective.design, model.background.values, len(model.terms)
+    lines = np.empty((k + len(background), design.m))
+    for rows in design.blocks(len(lines)):
+        lines[:k, rows], lines[k:, rows] = design.values(model.terms, rows), background[:, rows]
+    return lines
 
 
 def precisions_of(objective: Objective, model: Model) -> np.ndarray:
@@ -25,8 +31,10 @@ def curvature_matrix(
     lines: np.ndarray, curvature: np.ndarray, precisions: np.ndarray | float = 0.0
 ) -> np.ndarray:
     """Return the lines' inner products under the rows' curvatures, plus a diagonal."""
-    weighted = lines * np.sqrt(curvature)
-    matrix = weighted @ weighted.T
+    matrix, roots = np.zeros((len(lines), len(lines))), np.sqrt(curvature)
+    for rows in spans(len(roots), max(_BLOCK_CELLS // max(len(lines), 1), len(lines))):
+        weighted = lines[:, rows] * roots[rows]
+        matrix += weighted @ weighted.T
     np.fill_diagonal(matrix, matrix.diagonal() * (1 + _JITTER) + precisions)
     return matrix
 
