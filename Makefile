@@ -9,6 +9,8 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: book test lab browser-test clean
 
+# A fit that has to compile would leave its progress bar in the page.
+book: export TQDM_MININTERVAL := inf
 book: $(INSTALLED)
 	$(BIN)/jupyter-book clean .
 	$(BIN)/jupyter-book build . --warningiserror --keep-going --nitpick

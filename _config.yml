@@ -9,7 +9,7 @@ execute:
   # A cache would keep old outputs when the library changes.
   execute_notebooks: force
   timeout: 900
-  # Compilation can make a first run slow enough to show a progress bar.
+  # Warnings name the paths of the machine that built the book.
   stderr_output: remove
 
 parse:

@@ -26,6 +26,7 @@ RAW_TEX = r"""() => {
 BAD_IMAGES = """() => [...document.querySelectorAll('article img')]
     .filter(image => !image.naturalWidth || !image.alt || image.alt.includes('_images/'))
     .map(image => image.src.slice(0, 100))"""
+PROGRESS_BAR = r"\[\d\d:\d\d[,<]"
 
 
 @cache
@@ -46,6 +47,7 @@ def test_a_page_is_whole_and_fits_a_phone(visit, site, document):
     assert page.evaluate(BAD_MATH) == []
     assert page.evaluate(RAW_TEX) == []
     assert page.evaluate(BAD_IMAGES) == []
+    assert re.findall(PROGRESS_BAR, page.locator("article").first.text_content()) == []
     links = page.evaluate("[...document.links].map(link => link.href)")
     assert [link for link in set(links) if link.startswith(site) and is_broken(link)] == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
