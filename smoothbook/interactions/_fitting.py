@@ -15,6 +15,7 @@ from smoothbook.interactions.proposers import (
     Annealing,
     NearbyParities,
     Parities,
+    Products,
     Trees,
     searched_bits,
 )
@@ -54,7 +55,7 @@ def fit_cores(
             cores.append(Core(objective, model, model))
         else:
             parities = Parities(objective, searched, bits)
-            wholes = Annealing(objective, searched), Trees(objective, searched)
+            wholes = [kind(objective, searched) for kind in (Annealing, Products, Trees)]
             search = Search(objective, [parities, NearbyParities(objective), *wholes], tick)
             model, degree = search.run(start), parities.exhaustive_degree
             least = _detectable_effect(objective, model, searched, degree)

@@ -33,6 +33,7 @@ class Settings:
     search_work: float = 5e8  # For up to 100,000 cells; it grows as their number to the power 0.4.
     pair_work: float = 1.5e10  # Every pair is tried if that takes no more.
     annealing_work: float = 3e8
+    product_work: float = 6e8
     tree_work: float = 5e8  # For each depth.
     long_tree_work: float = 6e9  # For a depth that has paid, but was not proved in the first try.
     # The share of the model's gain that a tree needs to go one level deeper, and to go on after.

@@ -13,7 +13,7 @@ from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from smoothbook.benchmark._timing import peak_megabytes
 from smoothbook.interactions import solvers
 from smoothbook.interactions.design import set_nats, terms
-from smoothbook.interactions.objective import Bend, ClassLoss, Link, SquaredLoss, Tree
+from smoothbook.interactions.objective import Bend, ClassLoss, Link, SquaredLoss, Tree, tree_nats
 from smoothbook.interactions.solvers import _lasso, _remainder
 from tests.helpers import seeds
 from tests.interactions.parts import as_terms, draw, objective_of
@@ -76,7 +76,7 @@ def test_the_lengths_of_all_trees_obey_krafts_inequality():
     total = sum(
         7**size
         * 2**choices
-        * np.exp(-Tree.of(vocabulary, None, np.zeros(size, int), depth, choices).nats)
+        * np.exp(-tree_nats(vocabulary, [0] * size, depth, choices))
         for size, choices, depth in shapes(4)
         if size
     )

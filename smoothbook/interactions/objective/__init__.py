@@ -5,7 +5,7 @@ from smoothbook.interactions.objective._loss import LEAST_NOISE, ClassLoss, Loss
 from smoothbook.interactions.objective._model import Background, Block, Model, Remainder
 from smoothbook.interactions.objective._objective import Objective
 from smoothbook.interactions.objective._penalty import Penalties
-from smoothbook.interactions.objective._tree import Tree
+from smoothbook.interactions.objective._tree import Tree, tree_nats
 
 __all__ = [
     "LEAST_NOISE",
@@ -21,4 +21,5 @@ __all__ = [
     "Remainder",
     "SquaredLoss",
     "Tree",
+    "tree_nats",
 ]

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
 
 import numpy as np
 
@@ -12,28 +11,21 @@ from smoothbook.interactions.design import Vocabulary
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """The terms that are paths to a tree's leaves, and the nats that describe them all at once."""
+    """The terms of a tree, or of a product of two, and the nats that describe them all at once."""
 
     leaves: np.ndarray
     nats: float
 
-    @classmethod
-    def of(
-        cls,
-        vocabulary: Vocabulary,
-        leaves: np.ndarray,
-        tested: np.ndarray,
-        depth: int,
-        n_choices: int,
-    ) -> Self:
-        """Describe the depth, the size, the shape, each tested atom, and which leaves are terms.
 
-        That last takes `n_choices` answers of yes or no. One more says that a model has a tree.
-        """
-        shapes = _shape_counts(depth)
-        nats = math.log(depth * (depth + 1) * len(shapes) * shapes[len(tested)])
-        nats += len(tested) * math.log(vocabulary.n_free_columns) + vocabulary.nats[tested].sum()
-        return cls(leaves, float(nats + (n_choices + 1) * math.log(2)))
+def tree_nats(vocabulary: Vocabulary, tested: list[int], depth: int, n_choices: int) -> float:
+    """Describe the depth, the size, the shape, each tested atom, and which leaves are terms.
+
+    That last takes `n_choices` answers of yes or no. One more says that a model has this tree.
+    """
+    shapes = _shape_counts(depth)
+    nats = math.log(depth * (depth + 1) * len(shapes) * shapes[len(tested)])
+    nats += len(tested) * math.log(vocabulary.n_free_columns) + vocabulary.nats[tested].sum()
+    return float(nats + (n_choices + 1) * math.log(2))
 
 
 @cache

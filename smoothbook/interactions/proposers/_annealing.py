@@ -10,17 +10,16 @@ from smoothbook._support import kernel, spans
 from smoothbook.bits import popcount
 from smoothbook.interactions.design import CALL_WORK, pack_lines, terms
 from smoothbook.interactions.design.terms import IF_PLUS, NONE
-from smoothbook.interactions.objective import ClassLoss, Model, Objective
+from smoothbook.interactions.objective import Model, Objective
 from smoothbook.interactions.proposers._proposal import Proposal
 from smoothbook.interactions.proposers._shortlist import best_bits, some_rows
+from smoothbook.interactions.proposers._two_levels import two_levels
 
 _N_RULES, _WIDTH = 16, 6
 _MOST_STEPS_PER_LITERAL = 1500
 _MISTAKE_NATS = 2.0  # As if about one label in eight were noise.
 _TEMPERATURES = 3.0, 0.8
 _RESTART_CHANCE = 0.05
-_LEAST_BIMODAL = 0.8  # The share of a real target's variance that its two halves must explain.
-_SURE_LOG_ODDS = 2.5
 
 
 class Annealing:
@@ -31,15 +30,13 @@ class Annealing:
 
     def propose(self, model: Model, share: float, is_thorough: bool) -> list[Proposal]:
         """Return a whole model for each class, if the target is close to having two."""
-        objective, y = self._objective, self._objective.loss.y
-        is_high = y > (y.min() + y.max()) / 2
-        levels = np.array([y[~is_high].mean(), y[is_high].mean()])
-        is_bimodal = levels[is_high.astype(int)].var() > _LEAST_BIMODAL * y.var()
-        if self._has_run or not is_thorough or not is_bimodal or objective.settings.max_degree < 2:
+        objective = self._objective
+        if self._has_run or not is_thorough or objective.settings.max_degree < 2:
             return []
         self._has_run = True
-        if isinstance(objective.loss, ClassLoss):
-            levels = np.array([-_SURE_LOG_ODDS, _SURE_LOG_ODDS])
+        if (found := two_levels(objective)) is None:
+            return []
+        is_high, levels = found
         proposals = []
         for is_covered, (outside, inside) in ((is_high, levels), (~is_high, levels[::-1])):
             rules = self._anneal(is_covered)[: objective.settings.max_terms + 1]

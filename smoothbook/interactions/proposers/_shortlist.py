@@ -16,6 +16,8 @@ def best_bits(
     is_plus: np.ndarray, y: np.ndarray, is_favoured: np.ndarray | bool = False
 ) -> np.ndarray:
     """Choose among lines of bits: the favoured, and then those that explain most of `y` alone."""
+    if len(is_plus) <= _MOST_BITS:
+        return np.arange(len(is_plus))
     n_plus = is_plus.sum(axis=1)
     # Centring after the sum keeps equal counts of a class exactly tied.
     excess = np.einsum("km,m->k", is_plus, y.astype(float)) - n_plus * y.mean()

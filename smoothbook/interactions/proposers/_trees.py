@@ -14,7 +14,8 @@ from scipy.stats import rankdata
 from smoothbook.interactions import solvers
 from smoothbook.interactions.design import terms
 from smoothbook.interactions.design.terms import IF_MINUS, IF_PLUS
-from smoothbook.interactions.objective import ClassLoss, Model, Objective, Tree
+from smoothbook.interactions.objective import ClassLoss, Model, Objective, Tree, tree_nats
+from smoothbook.interactions.proposers._paths import shortened_path
 from smoothbook.interactions.proposers._proposal import Proposal
 from smoothbook.interactions.proposers._shortlist import best_bits, some_rows
 from smoothbook.trees import WORK_PER_EFFORT, Nodes, OptimalTreeClassifier, OptimalTreeRegressor
@@ -106,29 +107,16 @@ class Trees:
         paths: list[list[int]] = [[] for _ in is_leaf]
         for test in tests:
             atom = bits[nodes.feature[test]]
-            paths[nodes.left[test]] = self._extended(paths[test], 4 * atom + IF_MINUS)
-            paths[nodes.right[test]] = self._extended(paths[test], 4 * atom + IF_PLUS)
+            paths[nodes.left[test]] = [*paths[test], 4 * atom + IF_MINUS]
+            paths[nodes.right[test]] = [*paths[test], 4 * atom + IF_PLUS]
         listed = terms.constant(objective.settings.max_degree).repeat(is_term.sum() + 1, axis=0)
         for term, node in zip(listed[1:], np.flatnonzero(is_term), strict=True):
-            term[: len(paths[node])] = sorted(paths[node])
+            path = shortened_path(objective.design, paths[node]) or paths[node]
+            term[: len(path)] = sorted(path)
         listed, tested = terms.standard_form(listed), bits[nodes.feature[tests]]
         depth = int(nodes.depths().max())
-        tree = Tree.of(objective.design.vocabulary, listed[1:], tested, depth, n_choices)
+        tree = Tree(
+            listed[1:], tree_nats(objective.design.vocabulary, tested.tolist(), depth, n_choices)
+        )
         effects = np.append(self._bare.effects[0], np.zeros(len(tree.leaves)))
         return replace(self._bare, terms=listed, effects=effects, tree=tree)
-
-    def _extended(self, path: list[int], factor: int) -> list[int]:
-        """Add a condition to a path, and drop those on its column that it implies."""
-        design = self._objective.design
-
-        def holds(one: int) -> np.ndarray:
-            return design.bits.is_plus[one // 4] == (one % 4 == IF_PLUS)
-
-        column = design.vocabulary.column
-        is_rival = [column[one // 4] == column[factor // 4] for one in path]
-        kept = (
-            one
-            for one, rivals in zip(path, is_rival, strict=True)
-            if not (rivals and holds(one)[holds(factor)].all())
-        )
-        return [*kept, factor]
