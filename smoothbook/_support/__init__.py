@@ -1,4 +1,4 @@
-"""Plumbing: argument checks, the kernel decorator, vectors, threads, progress and safe saving."""
+"""Plumbing: argument checks, kernels, vectors, threads, progress, colours and safe saving."""
 
 from smoothbook._support import lanes
 from smoothbook._support._checks import (
@@ -11,6 +11,7 @@ from smoothbook._support._checks import (
     make_rng,
 )
 from smoothbook._support._jit import inlined_kernel, kernel, kernel_input, lean_kernel
+from smoothbook._support._palette import COLORS, SIGN_COLORS, learner_color
 from smoothbook._support._progress import progress_bar
 from smoothbook._support._refitting import all_or_nothing
 from smoothbook._support._storage import FilePath, load_json, save_json, write_atomically
@@ -24,6 +25,8 @@ from smoothbook._support._threads import (
 )
 
 __all__ = [
+    "COLORS",
+    "SIGN_COLORS",
     "FilePath",
     "Seed",
     "TooLargeError",
@@ -38,6 +41,7 @@ __all__ = [
     "kernel_input",
     "lanes",
     "lean_kernel",
+    "learner_color",
     "load_json",
     "make_rng",
     "map_threads",

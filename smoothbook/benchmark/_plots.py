@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from smoothbook._support import check_choice
+from smoothbook._support import COLORS, check_choice, learner_color
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -205,8 +205,6 @@ def _place(settings: pd.Series, ax: "Axes") -> tuple[pd.Series, bool]:
 
 def _colors(names: Iterable[Any], by: str) -> list[str]:
     """Give a learner its colour in the book, unless another curve already has that."""
-    from smoothbook.plot import COLORS, learner_color
-
     palette = list(COLORS.values())
     chosen: list[str] = []
     for name in names:

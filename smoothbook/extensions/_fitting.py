@@ -1,6 +1,5 @@
 """Fit a polynomial's coefficients to a convex loss, adding the sets that its gradient points to."""
 
-import math
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -10,7 +9,7 @@ from scipy.optimize import minimize
 
 from smoothbook._support import TooLargeError
 from smoothbook.bits import row_blocks
-from smoothbook.fourier import FALSE_ALARM, BitSet
+from smoothbook.fourier import BitSet, noise_threshold
 from smoothbook.rivals import group_rows
 from smoothbook.targets import ProductDistribution
 
@@ -80,7 +79,7 @@ class Design:
         variances = sum(self.features[:, rows] ** 2 @ second[rows] for rows in blocks) / m
         scores = np.zeros_like(sizes)
         np.divide(sizes**2, variances, out=scores, where=usable & (sizes > tolerance))
-        parents, bits = np.nonzero(scores > 2 * math.log(2 * scores.size / FALSE_ALARM))
+        parents, bits = np.nonzero(scores > noise_threshold(scores.size, m=1) ** 2)
         order = np.argsort(-scores[parents, bits], kind="stable")
         found = (
             tuple(sorted({*self.sets[parent], bit}))

@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from abc import abstractmethod
+from functools import partial
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -11,12 +12,12 @@ from smoothbook._support import check_integer, check_real, progress_bar
 from smoothbook.bits import Examples, PackedSample, unpack_signs
 from smoothbook.extensions._fitting import Design
 from smoothbook.fourier import (
-    AlgorithmL,
     BitSet,
     CoefficientEstimator,
     PolynomialClassifier,
     SearchFailedError,
     climb,
+    noise_threshold,
     subsets,
 )
 from smoothbook.targets import ProductDistribution
@@ -103,7 +104,7 @@ class RefittedClassifier(PolynomialClassifier):
     ) -> dict[BitSet, float]:
         """Run Algorithm L until it is done, or keeps too many sets, as correlated bits make it."""
         estimator = CoefficientEstimator(examples, distribution, self.n_jobs)
-        threshold_for = AlgorithmL(threshold="noise")._threshold_rule(examples.n_examples)
+        threshold_for = partial(noise_threshold, m=examples.n_examples)
         terms: dict[BitSet, float] = {(): float(estimator.extend([()])[0, -1])}
         with contextlib.suppress(SearchFailedError):
             for finished in climb(estimator, usable, degree, threshold_for, self.progress):

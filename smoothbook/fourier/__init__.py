@@ -1,16 +1,15 @@
 """Polynomials, exact spectra, and Algorithm L."""
 
-from smoothbook.fourier._algorithm_l import FALSE_ALARM, AlgorithmL
+from smoothbook.fourier._algorithm_l import AlgorithmL
 from smoothbook.fourier._classifier import PolynomialClassifier
 from smoothbook.fourier._error import ErrorRate, error
 from smoothbook.fourier._estimates import CoefficientEstimator, subsets, weigh_cells
 from smoothbook.fourier._fitted import FittedFunction
 from smoothbook.fourier._polynomial import MAX_TERMS, BitSet, Polynomial, in_order
-from smoothbook.fourier._search import Round, SearchFailedError, climb
+from smoothbook.fourier._search import Round, SearchFailedError, climb, noise_threshold
 from smoothbook.fourier._spectrum import call_on_rows, count_subsets, spectrum, tabulate
 
 __all__ = [
-    "FALSE_ALARM",
     "MAX_TERMS",
     "AlgorithmL",
     "BitSet",
@@ -26,6 +25,7 @@ __all__ = [
     "count_subsets",
     "error",
     "in_order",
+    "noise_threshold",
     "spectrum",
     "subsets",
     "tabulate",

@@ -12,11 +12,8 @@ from smoothbook.bits import Examples
 from smoothbook.fourier._classifier import PolynomialClassifier
 from smoothbook.fourier._estimates import CoefficientEstimator
 from smoothbook.fourier._polynomial import BitSet
-from smoothbook.fourier._search import climb
+from smoothbook.fourier._search import climb, noise_threshold
 from smoothbook.targets import ProductDistribution
-
-# threshold="noise" aims for this chance that a round keeps any set whose coefficient is zero.
-FALSE_ALARM = 0.05
 
 
 class AlgorithmL(PolynomialClassifier):
@@ -109,7 +106,7 @@ class AlgorithmL(PolynomialClassifier):
             return lambda n_tests: fixed
         if check_choice("threshold", self.threshold, ("paper", "noise")) == "paper":
             return lambda n_tests: m ** (-1 / 3)
-        return lambda n_tests: math.sqrt(2 * math.log(2 * n_tests / FALSE_ALARM) / m)
+        return lambda n_tests: noise_threshold(n_tests, m)
 
     def _depth(self, m: int, distribution: ProductDistribution) -> int:
         if self.max_degree is None:

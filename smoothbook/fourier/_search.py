@@ -1,5 +1,6 @@
 """Step 3 of Algorithm L: climb the lattice of sets, a degree each round."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -11,6 +12,8 @@ from smoothbook.fourier._polynomial import MAX_TERMS, BitSet
 
 _ESTIMATES_PER_BATCH = 2**17
 _FEWEST_SETS_PER_BATCH = 64
+
+_FALSE_ALARM = 0.05
 
 
 class SearchFailedError(RuntimeError):
@@ -74,6 +77,14 @@ class Round:
             S: tuple(T for k in reversed(range(len(S))) if (T := S[:k] + S[k + 1 :]) in expanded)
             for S in self.kept
         }
+
+
+def noise_threshold(n_tests: int, m: int) -> float:
+    """Return the size that any of so many estimates of zero passes in about one sample of 20.
+
+    Each estimate is a mean of `m` terms of variance 1.
+    """
+    return math.sqrt(2 * math.log(2 * n_tests / _FALSE_ALARM) / m)
 
 
 def climb(

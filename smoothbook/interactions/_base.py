@@ -26,9 +26,8 @@ from smoothbook._support import (
 from smoothbook.interactions import report
 from smoothbook.interactions._blend import Predictor, alone, blend
 from smoothbook.interactions._fitting import Core
-from smoothbook.interactions._settings import Settings
 from smoothbook.interactions.design import Design, Vocabulary, terms
-from smoothbook.interactions.objective import Loss, Objective
+from smoothbook.interactions.objective import Loss, Objective, Settings
 from smoothbook.tables import (
     BitEncoder,
     Columns,
@@ -326,7 +325,7 @@ class InteractionModel(TableLearner):
         >>> sb.InteractionClassifier().fit(X, X[:, 1] * X[:, 6]).draw().get_xlabel()
         'Effect on the log-odds of 1'
         """
-        from smoothbook.plot._terms import draw_terms
+        from smoothbook.interactions._draw_terms import draw_terms
 
         check_is_fitted(self)
         return draw_terms(self.terms_, check_integer("max_terms", max_terms, 1), self._scale(), ax)
@@ -351,7 +350,7 @@ class InteractionModel(TableLearner):
         >>> sb.InteractionRegressor().fit(X, X.sum(axis=1).clip(0)).draw_link().get_xlabel()
         'Score'
         """
-        from smoothbook.plot._effects import draw_link
+        from smoothbook.interactions._draw_effects import draw_link
 
         check_is_fitted(self)
         grid = np.linspace(*self._score_range, 300)
@@ -384,7 +383,7 @@ class InteractionModel(TableLearner):
         >>> [ax.get_xlabel() for ax in model.draw_main_effects().axes]
         ['x0', 'x5']
         """
-        from smoothbook.plot._effects import draw_main_effects
+        from smoothbook.interactions._draw_effects import draw_main_effects
 
         score, unit = self._score_of(label)
         having = score.main_columns

@@ -8,9 +8,8 @@ from scipy.special import ndtri
 
 from smoothbook.interactions import solvers
 from smoothbook.interactions._search import Search
-from smoothbook.interactions._settings import Settings
 from smoothbook.interactions.design import Design, terms
-from smoothbook.interactions.objective import Link, Loss, Model, Objective
+from smoothbook.interactions.objective import Link, Loss, Model, Objective, Settings
 from smoothbook.interactions.proposers import (
     Annealing,
     NearbyParities,

@@ -18,11 +18,11 @@ from smoothbook._support import (
 )
 from smoothbook.bits import Examples, count_parities
 from smoothbook.fourier import (
-    FALSE_ALARM,
     MAX_TERMS,
     BitSet,
     PolynomialClassifier,
     count_subsets,
+    noise_threshold,
     weigh_cells,
 )
 from smoothbook.targets import ProductDistribution
@@ -128,7 +128,7 @@ class LowDegreeAlgorithm(PolynomialClassifier):
         if not isinstance(self.threshold, str):
             return check_real("threshold", self.threshold, 0, math.inf)
         check_choice("threshold", self.threshold, ("noise",))
-        return math.sqrt(2 * math.log(2 * n_tests / FALSE_ALARM) / m)
+        return noise_threshold(n_tests, m)
 
 
 def _check_cost(examples: Examples, n_usable: int, degree: int) -> None:

@@ -1,20 +1,38 @@
 """Decision trees: as Boolean functions, grown top-down from data, and found by exact search."""
 
-from smoothbook.trees._boolean import DecisionTree
-from smoothbook.trees._boolean_shapes import Builder, check_size, from_rule, walk
-from smoothbook.trees._column_test import ColumnTest, assemble, walk_rows
-from smoothbook.trees._criteria import CLASS_CRITERIA, ENTROPY, ERROR_RATE, Labels
-from smoothbook.trees._diagram import Diagram
-from smoothbook.trees._group_search import best_tests
-from smoothbook.trees._growth import grow
-from smoothbook.trees._learner import TreeLearner
-from smoothbook.trees._missing import follow_the_majority, missing_goes_left
-from smoothbook.trees._nodes import LEAF, Nodes
-from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, presort
-from smoothbook.trees._table_diagram import TableDiagram
-from smoothbook.trees._top_down import TopDownTreeClassifier, TopDownTreeRegressor
-from smoothbook.trees._top_down_base import TopDownTree
+from smoothbook.trees.nodes import (
+    LEAF,
+    Builder,
+    ColumnTest,
+    DecisionTree,
+    Diagram,
+    Nodes,
+    TableDiagram,
+    assemble,
+    check_size,
+    from_rule,
+    walk,
+    walk_rows,
+)
 from smoothbook.trees.optimal import WORK_PER_EFFORT, OptimalTreeClassifier, OptimalTreeRegressor
+from smoothbook.trees.top_down import (
+    CLASS_CRITERIA,
+    ENTROPY,
+    ERROR_RATE,
+    MISSING_RANK,
+    RANK_SHIFT,
+    ROW_MASK,
+    Labels,
+    TopDownTree,
+    TopDownTreeClassifier,
+    TopDownTreeRegressor,
+    TreeLearner,
+    best_tests,
+    follow_the_majority,
+    grow,
+    missing_goes_left,
+    presort,
+)
 
 __all__ = [
     "CLASS_CRITERIA",

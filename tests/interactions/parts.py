@@ -3,9 +3,9 @@
 import numpy as np
 
 import smoothbook as sb
-from smoothbook.interactions._settings import Settings
 from smoothbook.interactions.design import Design, Vocabulary, terms
 from smoothbook.interactions.objective import ClassLoss, Objective, SquaredLoss
+from smoothbook.interactions.objective._settings import Settings
 from smoothbook.tables import Columns, as_table
 from tests.helpers import random_distribution
 

@@ -74,9 +74,7 @@ def test_the_lengths_of_all_trees_obey_krafts_inequality():
             yield a[0] + b[0] + 1, a[1] + b[1] + (0 in (a[0], b[0])), max(a[2], b[2]) + 1
 
     total = sum(
-        7**size
-        * 2**choices
-        * np.exp(-tree_nats(vocabulary, [0] * size, depth, choices))
+        7**size * 2**choices * np.exp(-tree_nats(vocabulary, [0] * size, depth, choices))
         for size, choices, depth in shapes(4)
         if size
     )

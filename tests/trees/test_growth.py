@@ -8,10 +8,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import smoothbook as sb
 from smoothbook.tables import Columns
-from smoothbook.trees._criteria import ERROR_RATE, Labels
-from smoothbook.trees._group_search import best_tests
-from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, presort
-from smoothbook.trees._thresholds import threshold_between
+from smoothbook.trees.nodes._thresholds import threshold_between
+from smoothbook.trees.top_down._criteria import ERROR_RATE, Labels
+from smoothbook.trees.top_down._group_search import best_tests
+from smoothbook.trees.top_down._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, presort
 from tests.naive import trees as naive
 
 TASKS = [("squared_error", 0)] + [

@@ -5,6 +5,7 @@ from smoothbook.interactions.objective._loss import LEAST_NOISE, ClassLoss, Loss
 from smoothbook.interactions.objective._model import Background, Block, Model, Remainder
 from smoothbook.interactions.objective._objective import Objective
 from smoothbook.interactions.objective._penalty import Penalties
+from smoothbook.interactions.objective._settings import Settings
 from smoothbook.interactions.objective._tree import Tree, tree_nats
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Objective",
     "Penalties",
     "Remainder",
+    "Settings",
     "SquaredLoss",
     "Tree",
     "tree_nats",

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smoothbook.interactions._settings import Settings
 from smoothbook.interactions.design import Design, terms
 from smoothbook.interactions.objective._loss import ClassLoss, Loss
 from smoothbook.interactions.objective._model import Background, Model
 from smoothbook.interactions.objective._penalty import Penalties
+from smoothbook.interactions.objective._settings import Settings
 from smoothbook.interactions.objective._tree import Tree
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from smoothbook.interactions._settings import Settings
 from smoothbook.interactions.design import Bits, Design, terms
 from smoothbook.interactions.design.terms import CENTRED, NONE
-from smoothbook.interactions.objective import Model, Objective
+from smoothbook.interactions.objective import Model, Objective, Settings
 from smoothbook.interactions.proposers import _beam
 from smoothbook.interactions.proposers._copies import representatives
 from smoothbook.interactions.proposers._pairs import Pairs, pair_work, scan_pairs

@@ -7,9 +7,8 @@ import numpy as np
 from scipy.optimize import minimize, nnls
 from scipy.special import expit, logit
 
-from smoothbook.interactions._settings import Settings
 from smoothbook.interactions.design import spread_knots
-from smoothbook.interactions.objective import Bend, ClassLoss, Link, Model, Objective
+from smoothbook.interactions.objective import Bend, ClassLoss, Link, Model, Objective, Settings
 
 _N_CELLS = 256
 _MOST_KNOTS = 48

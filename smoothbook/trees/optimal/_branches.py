@@ -6,13 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from smoothbook.tables import Columns
-from smoothbook.trees._column_test import ColumnTest, assemble
-from smoothbook.trees._criteria import TIE
-from smoothbook.trees._growth import Grown
-from smoothbook.trees._nodes import LEAF, Nodes
-from smoothbook.trees._thresholds import threshold_between
+from smoothbook.trees.nodes import LEAF, ColumnTest, Nodes, assemble, threshold_between
 from smoothbook.trees.optimal._divisions import division_nats
 from smoothbook.trees.optimal._goal import Goal, leaf_loss
+from smoothbook.trees.top_down import TIE, Grown
 
 
 class Branch(NamedTuple):

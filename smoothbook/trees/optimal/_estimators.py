@@ -19,10 +19,10 @@ from smoothbook._support import (
     thread_count,
 )
 from smoothbook.tables import ClassWeight, read_training_set
-from smoothbook.trees._learner import TreeClassifier, TreeLearner, TreeRegressor
 from smoothbook.trees.optimal._divisions import MOST_LEVELS_DIVIDED
 from smoothbook.trees.optimal._effort import Effort
 from smoothbook.trees.optimal._fitting import Fitting, Result
+from smoothbook.trees.top_down import TreeClassifier, TreeLearner, TreeRegressor
 
 WORK_PER_EFFORT, _STEPS_PER_EFFORT = 1e10, 1000
 _MOST_DEPTH, _MOST_LEAVES = 32, 256

@@ -6,9 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from smoothbook.tables import TrainingSet, group_equal_rows
-from smoothbook.trees._criteria import GINI, Labels
-from smoothbook.trees._growth import Grown, grow
-from smoothbook.trees._presort import presort
 from smoothbook.trees.optimal._branches import Branch, from_nodes, to_grown
 from smoothbook.trees.optimal._divisions import MOST_CLASSES_PAIRED
 from smoothbook.trees.optimal._effort import Effort
@@ -18,6 +15,7 @@ from smoothbook.trees.optimal._problem import Problem
 from smoothbook.trees.optimal._search import Search
 from smoothbook.trees.optimal._stages import improve
 from smoothbook.trees.optimal._tests import Tests
+from smoothbook.trees.top_down import GINI, Grown, Labels, grow, presort
 
 _MOST_SHALLOW = 3
 _ROUNDING = 1e-9

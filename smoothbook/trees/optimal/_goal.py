@@ -22,7 +22,7 @@ import numpy as np
 
 from smoothbook._support import inlined_kernel, kernel, kernel_input, lanes
 from smoothbook.tables import unit_of
-from smoothbook.trees._criteria import TIE
+from smoothbook.trees.top_down import TIE
 
 SIGNED, CLASSES, REALS = range(3)
 _EXACT_BITS = 51

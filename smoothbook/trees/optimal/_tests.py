@@ -7,12 +7,12 @@ import numpy as np
 
 from smoothbook._support import kernel_input
 from smoothbook.tables import Columns
-from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, Presorted
 from smoothbook.trees.optimal._arrangement import Sorted
 from smoothbook.trees.optimal._counting import MOST_TABLE_BYTES, Counting, table_bytes
 from smoothbook.trees.optimal._divisions import MOST_LEVELS_DIVIDED
 from smoothbook.trees.optimal._goal import Goal
 from smoothbook.trees.optimal._sweeping import Sweeping
+from smoothbook.trees.top_down import MISSING_RANK, RANK_SHIFT, ROW_MASK, Presorted
 
 # Counting takes time with the square of the tests, and sweeping with the tests times the columns.
 _ALWAYS_COUNTED, _TESTS_PER_COLUMN = 128, 12

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from smoothbook._support import kernel
-from smoothbook.trees._criteria import TIE, Labels, add_row, split_loss
-from smoothbook.trees._leaf import loss_to_beat
-from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK
-from smoothbook.trees._thin_levels import NOT_ALLOWED, pool_thin_levels
+from smoothbook.trees.top_down._criteria import TIE, Labels, add_row, split_loss
+from smoothbook.trees.top_down._leaf import loss_to_beat
+from smoothbook.trees.top_down._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK
+from smoothbook.trees.top_down._thin_levels import NOT_ALLOWED, pool_thin_levels
 
 MOST_LEVELS_TRIED_IN_FULL = 10
 

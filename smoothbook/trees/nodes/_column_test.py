@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from smoothbook.trees._nodes import LEAF, Nodes
+from smoothbook.trees.nodes._nodes import LEAF, Nodes
 
 
 class ColumnTest(NamedTuple):

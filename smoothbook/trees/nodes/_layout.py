@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from smoothbook.trees import Diagram
+from smoothbook.trees.nodes._diagram import Diagram
 
 _LINE_WIDTH = 18
 _MOST_LINES = 4

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from smoothbook._support import kernel
-from smoothbook.trees._criteria import SQUARED_ERROR, add_row, pair_loss, split_loss
-from smoothbook.trees._leaf import loss_to_beat
-from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK
+from smoothbook.trees.top_down._criteria import SQUARED_ERROR, add_row, pair_loss, split_loss
+from smoothbook.trees.top_down._leaf import loss_to_beat
+from smoothbook.trees.top_down._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK
 
 
 @kernel

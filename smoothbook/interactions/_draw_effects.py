@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from smoothbook.plot._style import COLORS
+from smoothbook._support import COLORS
 
 _MOST_LEVELS = 24
 _PANELS_ACROSS = 3

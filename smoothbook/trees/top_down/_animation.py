@@ -13,11 +13,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from smoothbook.plot._style import COLORS, SIGN_COLORMAP, learner_color
+from smoothbook._support import COLORS, SIGN_COLORS, learner_color
 from smoothbook.tables import Columns
-from smoothbook.trees import TableDiagram
+from smoothbook.trees.nodes import TableDiagram
 
 MOST_FRAMES = 64
+_SIGN_COLORMAP = LinearSegmentedColormap.from_list("sign", SIGN_COLORS)
 _MOST_POINTS = 2000
 _PROPORTIONS = {"width_ratios": [1.2, 1], "height_ratios": [1, 1.7]}
 _POINT_COLORMAP = LinearSegmentedColormap.from_list(
@@ -114,7 +115,7 @@ def _draw_plane(
     for node in range(len(nodes)):
         box, column = boxes[node], nodes.feature[node]
         if nodes.is_leaf[node]:
-            color = SIGN_COLORMAP((tree._shade(node) + 1) / 2)
+            color = _SIGN_COLORMAP((tree._shade(node) + 1) / 2)
             corner, (width, height) = (box[0, 0], box[1, 0]), box[:, 1] - box[:, 0]
             ax.add_patch(Rectangle(corner, width, height, fc=color, ec="white", zorder=1))
             if 0 < node >= len(nodes) - 2:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from smoothbook.plot._style import COLORS
+from smoothbook._support import COLORS
 
 _LINE_LENGTH = 44
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from smoothbook._support import kernel, kernel_input
 from smoothbook.tables import unit_of
-from smoothbook.trees._criteria import TIE
-from smoothbook.trees._growth import Grown
-from smoothbook.trees._nodes import LEAF, Nodes
+from smoothbook.trees.nodes import LEAF, Nodes
+from smoothbook.trees.top_down._criteria import TIE
+from smoothbook.trees.top_down._growth import Grown
 
 
 def split_order(nodes: Nodes) -> np.ndarray:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from smoothbook.tables import Columns
-from smoothbook.trees._diagram import Diagram
-from smoothbook.trees._nodes import Nodes
+from smoothbook.trees.nodes._diagram import Diagram
+from smoothbook.trees.nodes._nodes import Nodes
 
 _MOST_LEVELS_SHOWN = 8
 

@@ -5,9 +5,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from smoothbook.tables import Columns
-from smoothbook.trees._growth import Grown
-from smoothbook.trees._nodes import Nodes
-from smoothbook.trees._pruning import climb
+from smoothbook.trees.nodes import Nodes
+from smoothbook.trees.top_down._growth import Grown
+from smoothbook.trees.top_down._pruning import climb
 
 
 def node_table(grown: Grown, columns: Columns, classes: np.ndarray | None) -> pd.DataFrame:

@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from smoothbook._support import kernel
-from smoothbook.trees._bit_search import search_bits
-from smoothbook.trees._criteria import SQUARED_ERROR, TIE, Labels, split_loss
-from smoothbook.trees._leaf import LEAF_STATE, calibrate, keep_rows, partition
-from smoothbook.trees._level_search import mark_levels, search_levels
-from smoothbook.trees._nodes import LEAF, Nodes
-from smoothbook.trees._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, Presorted
-from smoothbook.trees._threshold_search import search_thresholds
-from smoothbook.trees._thresholds import fill_thresholds
+from smoothbook.trees.nodes import LEAF, Nodes, fill_thresholds
+from smoothbook.trees.top_down._bit_search import search_bits
+from smoothbook.trees.top_down._criteria import SQUARED_ERROR, TIE, Labels, split_loss
+from smoothbook.trees.top_down._leaf import LEAF_STATE, calibrate, keep_rows, partition
+from smoothbook.trees.top_down._level_search import mark_levels, search_levels
+from smoothbook.trees.top_down._presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, Presorted
+from smoothbook.trees.top_down._threshold_search import search_thresholds
 
 _CELLS_PER_CALL = 2**23
 # Where growth stands between calls. Nodes from `n_searched` on are the children of `parent`, and

@@ -6,15 +6,14 @@ import numpy as np
 
 from smoothbook._support import kernel, spans
 from smoothbook.tables import Columns
-from smoothbook.trees._bit_search import search_bits
-from smoothbook.trees._column_test import ColumnTest
-from smoothbook.trees._criteria import Labels
-from smoothbook.trees._growth import grow
-from smoothbook.trees._leaf import LEAF_STATE, calibrate
-from smoothbook.trees._level_search import search_levels
-from smoothbook.trees._nodes import LEAF
-from smoothbook.trees._presort import RANK_SHIFT, ROW_MASK, Presorted, presort
-from smoothbook.trees._threshold_search import search_thresholds
+from smoothbook.trees.nodes import LEAF, ColumnTest
+from smoothbook.trees.top_down._bit_search import search_bits
+from smoothbook.trees.top_down._criteria import Labels
+from smoothbook.trees.top_down._growth import grow
+from smoothbook.trees.top_down._leaf import LEAF_STATE, calibrate
+from smoothbook.trees.top_down._level_search import search_levels
+from smoothbook.trees.top_down._presort import RANK_SHIFT, ROW_MASK, Presorted, presort
+from smoothbook.trees.top_down._threshold_search import search_thresholds
 
 _CELLS_PER_CALL = 2**23
 

@@ -6,14 +6,15 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from smoothbook._support import TooLargeError, check_integer
-from smoothbook.plot._layout import Box, lay_out, total_width
-from smoothbook.plot._style import SIGN_COLORMAP
-from smoothbook.trees import Diagram
+from smoothbook._support import SIGN_COLORS, TooLargeError, check_integer
+from smoothbook.trees.nodes._diagram import Diagram
+from smoothbook.trees.nodes._layout import Box, lay_out, total_width
 
+_SIGN_COLORMAP = LinearSegmentedColormap.from_list("sign", SIGN_COLORS)
 _FONT_SIZE = 10
 _CHARACTER_INCHES = 0.087
 _LAYER_INCHES, _LINE_INCHES = 0.45, 0.17
@@ -100,7 +101,7 @@ def _draw(diagram: Diagram, boxes: list[Box], ax: Axes) -> None:
         legend = ax.legend(handles, answers[tests[0]], loc="upper left", frameon=False)
         plt.setp(legend.get_texts(), parse_math=False)
     for box in boxes:
-        fill = SIGN_COLORMAP((1 + diagram._shade(box.node)) / 2) if box.is_leaf else "white"
+        fill = _SIGN_COLORMAP((1 + diagram._shade(box.node)) / 2) if box.is_leaf else "white"
         shape = "square,pad=0.3" if box.is_leaf else "round,pad=0.35"
         frame = {"boxstyle": shape, "facecolor": fill, "edgecolor": "#555555", "linewidth": 0.8}
         ax.text(box.x, box.layer, box.text, fontsize=size, bbox=frame, **text)

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from smoothbook._support import kernel_input
-from smoothbook.trees._column_test import ColumnTest, walk_rows
-from smoothbook.trees._criteria import TIE
-from smoothbook.trees._nodes import Nodes
+from smoothbook.trees.nodes import ColumnTest, Nodes, walk_rows
+from smoothbook.trees.top_down._criteria import TIE
 
 
 def follow_the_majority(nodes: Nodes, X: np.ndarray, weights: np.ndarray) -> Nodes:

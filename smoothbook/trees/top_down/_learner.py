@@ -9,11 +9,9 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from smoothbook.tables import TableLearner
-from smoothbook.trees import _inspection
-from smoothbook.trees._boolean import DecisionTree
-from smoothbook.trees._growth import Grown
-from smoothbook.trees._nodes import Nodes
-from smoothbook.trees._table_diagram import TableDiagram
+from smoothbook.trees.nodes import DecisionTree, Nodes, TableDiagram
+from smoothbook.trees.top_down import _inspection
+from smoothbook.trees.top_down._growth import Grown
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from smoothbook._support import kernel
-from smoothbook.trees._criteria import SQUARED_ERROR, TIE, add_row, split_loss
-from smoothbook.trees._nodes import LEAF
-from smoothbook.trees._presort import ROW_MASK
+from smoothbook.trees.nodes import LEAF
+from smoothbook.trees.top_down._criteria import SQUARED_ERROR, TIE, add_row, split_loss
+from smoothbook.trees.top_down._presort import ROW_MASK
 
 _FIELDS = np.dtype(
     [

@@ -8,9 +8,9 @@ import numpy as np
 
 from smoothbook._support import FilePath, Seed, check_integer, load_json, make_rng, save_json, spans
 from smoothbook.bits import WORD, Ask, BooleanFunction, PackedColumns, check_names, unpack_signs
-from smoothbook.trees._boolean_shapes import from_nested, random_nodes
-from smoothbook.trees._diagram import Diagram
-from smoothbook.trees._nodes import LEAF, Nodes
+from smoothbook.trees.nodes._boolean_shapes import from_nested, random_nodes
+from smoothbook.trees.nodes._diagram import Diagram
+from smoothbook.trees.nodes._nodes import LEAF, Nodes
 
 _SIGNS = {-1: "−1", 0: "0", 1: "+1"}
 

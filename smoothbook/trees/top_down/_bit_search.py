@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from smoothbook._support import kernel
-from smoothbook.trees._criteria import SQUARED_ERROR, Labels, split_loss
-from smoothbook.trees._leaf import loss_to_beat
-from smoothbook.trees._presort import ROW_MASK
+from smoothbook.trees.top_down._criteria import SQUARED_ERROR, Labels, split_loss
+from smoothbook.trees.top_down._leaf import loss_to_beat
+from smoothbook.trees.top_down._presort import ROW_MASK
 
 _LOW_BIT_OF_EACH_BYTE = np.uint64(0x0101010101010101)
 

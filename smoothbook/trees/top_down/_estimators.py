@@ -6,9 +6,9 @@ import numpy as np
 
 from smoothbook._support import Seed, check_choice
 from smoothbook.tables import ClassWeight, TrainingSet, read_classes, read_target
-from smoothbook.trees._criteria import CLASS_CRITERIA, Labels
-from smoothbook.trees._learner import TreeClassifier, TreeRegressor
-from smoothbook.trees._top_down_base import TopDownTree
+from smoothbook.trees.top_down._base import TopDownTree
+from smoothbook.trees.top_down._criteria import CLASS_CRITERIA, Labels
+from smoothbook.trees.top_down._learner import TreeClassifier, TreeRegressor
 
 
 class TopDownTreeClassifier(TreeClassifier, TopDownTree):

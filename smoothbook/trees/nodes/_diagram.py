@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
 from smoothbook._support import check_integer
-from smoothbook.trees._nodes import Nodes
+from smoothbook.trees.nodes._nodes import Nodes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,7 +91,7 @@ class Diagram(ABC):
         >>> import smoothbook as sb
         >>> ax = sb.DecisionTree((0, -1, (1, -1, +1))).draw()
         """
-        from smoothbook.plot._diagram import draw_diagram
+        from smoothbook.trees.nodes._drawing import draw_diagram
 
         return draw_diagram(self, ax, max_depth)
 
@@ -103,6 +103,6 @@ class Diagram(ABC):
         return f"<{type(self).__name__}: {sizes}>"
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
-        from smoothbook.plot._diagram import diagram_png
+        from smoothbook.trees.nodes._drawing import diagram_png
 
         return diagram_png(self)

@@ -7,7 +7,7 @@ import numpy as np
 
 from smoothbook._support import TooLargeError, check_integer
 from smoothbook.bits import MAX_BIT_INDEX, Ask
-from smoothbook.trees._nodes import LEAF, Nodes
+from smoothbook.trees.nodes._nodes import LEAF, Nodes
 
 MAX_LEAVES = 2**18
 

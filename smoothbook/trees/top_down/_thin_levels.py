@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from smoothbook._support import kernel
-from smoothbook.trees._criteria import SQUARED_ERROR, TIE, Labels
-from smoothbook.trees._presort import RANK_SHIFT, ROW_MASK
+from smoothbook.trees.top_down._criteria import SQUARED_ERROR, TIE, Labels
+from smoothbook.trees.top_down._presort import RANK_SHIFT, ROW_MASK
 
 _STANDARD_ERRORS = 3.0
 _POOLED_BELOW = (0.0, 1.5, 3.5, 7.5, 15.5, 31.5)  # Observations in a level.

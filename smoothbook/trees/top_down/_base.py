@@ -17,14 +17,14 @@ from smoothbook._support import (
     estimator_rng,
 )
 from smoothbook.tables import TrainingSet, read_training_set, read_weights
-from smoothbook.trees import _pruning
-from smoothbook.trees._criteria import Labels
-from smoothbook.trees._growth import Grown, grow
-from smoothbook.trees._learner import TreeLearner
-from smoothbook.trees._presort import Presorted, presort
+from smoothbook.trees.top_down import _pruning
+from smoothbook.trees.top_down._criteria import Labels
+from smoothbook.trees.top_down._growth import Grown, grow
+from smoothbook.trees.top_down._learner import TreeLearner
+from smoothbook.trees.top_down._presort import Presorted, presort
 
 if TYPE_CHECKING:
-    from smoothbook.plot._growth import GrowthAnimation
+    from smoothbook.trees.top_down._animation import GrowthAnimation
 
 _PRUNERS = {"best_size": _pruning.stop_at_best_size, "bottom_up": _pruning.prune_bottom_up}
 
@@ -158,7 +158,7 @@ class TopDownTree(TreeLearner, ABC):
         >>> sb.TopDownTreeClassifier().fit(X, y).animate(X, y)
         <GrowthAnimation: 3 frames>
         """
-        from smoothbook.plot._growth import MOST_FRAMES, animate_growth
+        from smoothbook.trees.top_down._animation import MOST_FRAMES, animate_growth
 
         size = check_integer("max_leaf_nodes", max_leaf_nodes, 1, MOST_FRAMES)
         X, y, _ = self._read_sample(X, y, None)
