@@ -18,9 +18,13 @@ PUBLIC = {
     for name in module.__all__
     if callable(getattr(module, name))
 }
+# Each may import only those before it. A package comes after the packages inside it that it uses.
 LAYERS = (
-    *("_support", "tables", "bits", "trees", "targets", "streams", "fourier", "bounds", "rivals"),
-    *("extensions", "interactions", "boosting", "datasets", "plot", "benchmark", "__init__"),
+    *("_support", "tables", "bits", "trees.nodes", "trees.top_down", "trees.optimal", "trees"),
+    *("targets", "streams", "fourier", "bounds", "rivals", "extensions"),
+    *(f"interactions.{part}" for part in ("design", "objective", "solvers", "proposers", "report")),
+    *("interactions", "boosting", "datasets", "plot", "", "benchmark", "benchmark.baselines"),
+    *("benchmark.measurements", "benchmark.__main__"),
 )
 
 
@@ -58,20 +62,35 @@ def test_no_released_name_or_parameter_has_gone():
             assert list(inspect.signature(thing).parameters)[: len(parameters)] == parameters, name
 
 
-def imports_between_parts():
-    """Only the top level counts: a method that draws imports its drawing code when it is called."""
+def layer_of(module):
+    name = module.removeprefix("smoothbook").lstrip(".")
+    return name if name in LAYERS else name.rpartition(".")[0]
+
+
+def is_module(name):
+    path = ROOT.joinpath(*name.split("."))
+    return path.is_dir() or path.with_suffix(".py").is_file()
+
+
+def imports_between_layers():
+    """Yield the importing layer and the module, for imports inside functions too."""
     for path in (ROOT / "smoothbook").rglob("*.py"):
-        part = path.relative_to(ROOT / "smoothbook").parts[0].removesuffix(".py")
-        for node in ast.parse(path.read_text(encoding="utf-8")).body:
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("smoothbook"):
-                _, *inside = node.module.split(".")
-                for target in [inside] if inside else [[alias.name] for alias in node.names]:
-                    if target[0] != part:
-                        yield part, target
+        own = layer_of(".".join(path.relative_to(ROOT).with_suffix("").parts))
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{path} has a relative import"
+                names = [f"{node.module}.{alias.name}" for alias in node.names]
+                names = [name if is_module(name) else node.module for name in names]
+            else:
+                names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            ours = (name for name in names if name.startswith("smoothbook"))
+            yield from ((own, name) for name in ours if layer_of(name) != own)
 
 
-def test_imports_point_one_way_and_stop_at_a_package_s_init():
-    found = list(imports_between_parts())
-    assert len(found) > 100
-    assert [(part, to) for part, to in found if LAYERS.index(to[0]) > LAYERS.index(part)] == []
-    assert [(part, to) for part, to in found if len(to) > 1] == []
+def test_no_package_forms_a_circle_or_imports_another_s_private_modules():
+    found = list(imports_between_layers())
+    assert {own for own, _ in found} == set(LAYERS) - {"_support"}
+    rank = {layer: place for place, layer in enumerate(LAYERS)}
+    assert [(own, name) for own, name in found if rank[layer_of(name)] > rank[own]] == []
+    inside = [(own, name) for own, name in found if not name.endswith(layer_of(name))]
+    assert [(own, name) for own, name in inside if name.rpartition(".")[2][0] == "_"] == []

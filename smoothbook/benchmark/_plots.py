@@ -60,6 +60,7 @@ def plot_curves(
     >>> benchmark.plot_curves(results).get_xscale()
     'log'
     """
+    results = _with_none_as_text(results)
     _check_one_value_per_seed(results, [x, by], y)
     ax = ax or _new_axes()
     places, is_log = _place(results[x], ax)
@@ -127,6 +128,7 @@ def plot_table(
     >>> ax.texts[1].get_text()
     '0.000'
     """
+    results = _with_none_as_text(results)
     _check_one_value_per_seed(results, [rows, columns], y)
     (down, row_names), (across, column_names) = (
         pd.factorize(results[name], use_na_sentinel=False) for name in (rows, columns)
@@ -159,6 +161,13 @@ def plot_table(
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     return ax
+
+
+def _with_none_as_text(results: pd.DataFrame) -> pd.DataFrame:
+    """Keep a setting of None apart from a missing one."""
+    mixed = [name for name, kind in results.dtypes.items() if kind == np.dtype(object)]
+    spell = {name: results[name].map(lambda one: "None" if one is None else one) for name in mixed}
+    return results.assign(**spell)
 
 
 def _cell_text(value: float, cell: pd.DataFrame, y: str) -> str:

@@ -1,7 +1,6 @@
 """Run every learner on every task, through joblib, saving each row as it finishes."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
@@ -12,9 +11,19 @@ from sklearn.utils.parallel import Parallel, delayed  # These hand on the warnin
 from threadpoolctl import threadpool_limits
 
 from smoothbook._support import FilePath, check_integer, check_real, progress_bar
-from smoothbook.benchmark._journal import RESERVED_COLUMNS, Journal
+from smoothbook.benchmark._journal import Journal, locked
+from smoothbook.benchmark._resuming import stored_rows
+from smoothbook.benchmark._sample_sizes import visited
+from smoothbook.benchmark._sweep_file import RESERVED_COLUMNS, Row, to_frame
 from smoothbook.benchmark._tasks import Task
-from smoothbook.benchmark._trials import Measure, Trial, list_trials, run_trial
+from smoothbook.benchmark._trials import (
+    Identity,
+    Measure,
+    Trial,
+    list_trials,
+    run_trial,
+    seeded_globally,
+)
 
 _LARGEST_SEED = 2**31 - 1
 
@@ -31,25 +40,28 @@ def sweep(
     retry: bool = False,
     n_jobs: int | None = None,
     progress: bool = True,
+    near_crossing: bool = False,
 ) -> pd.DataFrame:
     """Fit every learner on every task, for every setting and seed, and return a row per fit.
 
     The data depend only on the task and the seed, so all learners see the same examples, and
     nothing but the timings depends on the order of the fits or the number of workers. Each fit
     is of a fresh copy of the learner, held to one thread, and with the seed as its
-    ``random_state`` if that was None.
+    ``random_state`` if that was None. The global generators of NumPy and Python get the seed too,
+    which fixes a learner that uses them, unless the workers are threads.
 
     Parameters
     ----------
     tasks : dict of str to task
-        Each is a :class:`TargetTask`, :class:`FamilyTask` or :class:`TableTask`. A single task,
-        or a list, is named by class.
+        Each is a :class:`TargetTask`, :class:`FamilyTask`, :class:`TableTask` or your own
+        :class:`Task`. A single task, or a list, is named by class.
     learners : dict of str to estimator
         Any scikit-learn estimators. A single one, or a list, is named by class.
     grid : dict of str to list, optional
         Values for parameters of the tasks (``"m"``, ``"c"``, ...) or of the learners
         (``"max_depth"``, ``"estimator__max_depth"``, ...), tried in every combination. A task or
-        learner that lacks a parameter is run once, with that cell empty.
+        learner that lacks a parameter is run once, with NaN in that cell. Numbers, text, None
+        and tuples of them come back as they were given, and other objects as text.
     seeds : int or list of int, default=5
         The seeds, or how many to take, counting from 0.
     measures : dict of str to callable, optional
@@ -59,9 +71,11 @@ def sweep(
         Go up through the grid's ``"m"``, and stop for each learner, setting and seed at the first
         sample size whose error is at most this. See :func:`examples_needed`.
     path : str or path, optional
-        A CSV file to which each row is added as it finishes. Fits already there are not run
-        again, so a sweep can resume, or grow by more tasks, learners, values or seeds. A file
-        with any row that this sweep would not make is refused, and left as it is.
+        A CSV file to which each row is added as it finishes, and which is locked against other
+        sweeps. A sweep can resume from it, or grow by more tasks, learners, values or seeds. It
+        first draws the stored rows' data again, compares the learners' settings, and repeats one
+        stored fit of each learner on each task. If anything differs, the file is refused and left
+        as it is. A change that shows in none of these goes unnoticed.
     retry : bool, default=False
         Whether to run again the fits in `path` whose status is not "ok".
     n_jobs : int, optional
@@ -69,6 +83,10 @@ def sweep(
         ``joblib.parallel_config(backend="dask")`` the fits go to the Dask cluster.
     progress : bool, default=True
         Show a progress bar once the sweep has lasted two seconds.
+    near_crossing : bool, default=False
+        With `until_error`, skip the sizes far from the answer. The first seed bisects the grid's
+        ``"m"``. The others start at its result, and go down or up until the error crosses. Each
+        then ends with a size that is enough, just above one that is not.
 
     Returns
     -------
@@ -94,33 +112,48 @@ def sweep(
     values = {name: _list_values(name, given) for name, given in (grid or {}).items()}
     measures = dict(measures or {})
     columns = _list_columns(values, measures)
-    trials = list_trials(tasks, learners, values, _list_seeds(seeds), measures)
-    if until_error is None:
-        waves = [trials]
-    else:
+    trials = list_trials(tasks, learners, values, _list_seeds(seeds))
+    if until_error is not None or near_crossing:
         check_real("until_error", until_error, 0, math.inf)
-        waves = _by_sample_size(trials, values)
-    journal = Journal(path, columns, {trial.key for trial in trials}, retry)
-
-    reached: set[str] = set()
-    wanted: set[str] = set()
+        if any(not trial.labels.get("m", "").isdigit() for trial in trials):
+            raise ValueError(
+                "until_error needs sample sizes in the grid, as {'m': [100, 200, 400]}."
+            )
     # One fit to a batch, and in any order, so that each is saved the moment that it is done.
     parallel = Parallel(n_jobs=n_jobs, batch_size=1, return_as="generator_unordered")
-    # Workers that are threads restore each other's limits, so hold the limit around them all.
-    with progress_bar(progress, "Sweeping", len(trials), "fit") as bar, threadpool_limits(1):
-        for wave in waves:
-            going = [trial for trial in wave if _series(trial) not in reached]
-            wanted.update(trial.key for trial in going)
-            waiting = [trial for trial in going if trial.key not in journal.rows]
-            bar.update(len(wave) - len(waiting))
-            for row in parallel(delayed(run_trial)(trial, measures) for trial in waiting):
-                journal.add(row)
-                bar.update()
-            for trial in going:
-                error = float(journal.rows[trial.key]["error"] or "inf")
-                if until_error is not None and error <= until_error:
-                    reached.add(_series(trial))
-    return journal.to_frame(trial.key for trial in trials if trial.key in wanted)
+
+    def run(chosen: Iterable[Trial]) -> Iterable[tuple[Identity, Row]]:
+        return parallel(delayed(run_trial)(trial, measures) for trial in chosen)
+
+    # Workers that are threads restore each other's limits and seeds, so hold both around them all.
+    with locked(path), threadpool_limits(1), seeded_globally(0):
+        journal = Journal(path, columns, stored_rows(path, columns, trials, retry, run))
+        with progress_bar(progress, "Sweeping", len(trials), "fit") as bar:
+            while True:
+                wanted = _wanted(trials, journal.rows, until_error, near_crossing)
+                waiting = [trial for trial in wanted if trial.identity not in journal.rows]
+                if not waiting:
+                    return to_frame(columns, [journal.rows[trial.identity] for trial in wanted])
+                journal.begin()
+                bar.total = bar.n + len(waiting)
+                for identity, cells in run(waiting):
+                    journal.add(identity, cells)
+                    bar.update()
+
+
+def _wanted(
+    trials: list[Trial], rows: Mapping[Identity, Row], error: float | None, near_crossing: bool
+) -> list[Trial]:
+    """List the fits that the sweep needs, as far as the finished `rows` can tell."""
+    if error is None:
+        return trials
+
+    def is_enough(trial: Trial) -> bool | None:
+        row = rows.get(trial.identity)
+        return None if row is None else float(row["error"] or "inf") <= error
+
+    identities = visited(trials, is_enough, near_crossing)
+    return [trial for trial in trials if trial.identity in identities]
 
 
 def examples_needed(results: pd.DataFrame, error: float = 0.05) -> pd.DataFrame:
@@ -155,7 +188,12 @@ def examples_needed(results: pd.DataFrame, error: float = 0.05) -> pd.DataFrame:
     sizes = results.assign(examples=np.where(is_enough, results["m"], np.inf))
     series = [name for name in results.loc[:, :"seed"] if name != "m"]
     groups = sizes.groupby(series, sort=False, dropna=False)
-    return groups.agg(examples=("examples", "min"), most_tried=("m", "max")).reset_index()
+    # Unlike an aggregate, this leaves a setting of None as it is.
+    needed = sizes[series].assign(
+        examples=groups["examples"].transform("min").to_numpy(),
+        most_tried=groups["m"].transform("max").to_numpy(),
+    )
+    return needed[groups.cumcount().to_numpy() == 0].reset_index(drop=True)
 
 
 def _name_each(what: str, things: Any) -> dict[str, Any]:
@@ -175,8 +213,8 @@ def _check_kinds(tasks: Mapping[str, Any], learners: Mapping[str, Any]) -> None:
     for name, task in tasks.items():
         if not isinstance(task, Task):
             raise TypeError(
-                f"The task {name!r} is a {type(task).__name__}. Wrap a function in TargetTask, "
-                "and a table in TableTask."
+                f"The task {name!r} is a {type(task).__name__}. Wrap a function in TargetTask "
+                "and a table in TableTask, or derive your own class from Task."
             )
     for name, learner in learners.items():
         has_methods = all(hasattr(learner, method) for method in ("fit", "get_params"))
@@ -215,17 +253,3 @@ def _list_columns(grid: Mapping[str, Any], measures: Mapping[str, Measure]) -> l
             raise ValueError(f"{name!r} would name two columns of the results.")
     outcome = ["status", "error", "seconds", *measures, "message"]
     return ["task", "learner", *grid, "seed", *outcome, "key"]
-
-
-def _by_sample_size(trials: list[Trial], grid: Mapping[str, list[Any]]) -> list[list[Trial]]:
-    if "m" not in grid or None in grid["m"] or any("m" not in trial.labels for trial in trials):
-        raise ValueError("until_error needs sample sizes in the grid, as {'m': [100, 200, 400]}.")
-    waves = defaultdict(list)
-    for trial in trials:
-        waves[trial.labels["m"]].append(trial)
-    return [waves[m] for m in sorted(waves)]
-
-
-def _series(trial: Trial) -> str:
-    """Name what a trial has in common with those that differ from it only in sample size."""
-    return repr([item for item in trial.labels.items() if item[0] != "m"])

@@ -1,5 +1,6 @@
 """Tasks: recipes that turn a seed into a training set and a test set."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
@@ -7,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import entropy
 
 from smoothbook._support import check_choice, check_integer, check_real
 from smoothbook.benchmark._families import FAMILIES, Family
 from smoothbook.tables import as_table
-from smoothbook.targets import ProductDistribution, check_distribution, flip_labels
+from smoothbook.targets import ProductDistribution, flip_labels
 
 _MOST_NUMBERED_CLASSES = 20
 
@@ -29,7 +31,7 @@ class Split(NamedTuple):
         Whether the labels are quantities, scored by 1 − R², or classes, scored by the error rate.
     target : callable or None
         The function that made the labels, if there is one.
-    distribution : ProductDistribution or None
+    distribution : object or None
         The distribution of the rows, after its perturbation, if there is one.
 
     Examples
@@ -50,11 +52,41 @@ class Split(NamedTuple):
 
 
 class Task(ABC):
-    """A frozen dataclass, whose fields a sweep's grid may vary."""
+    """A recipe that turns a seed into a training set and a test set.
+
+    Derive from it for data that :class:`TargetTask`, :class:`FamilyTask` and :class:`TableTask`
+    cannot make. If your class is a dataclass, a sweep's grid can vary its fields. Call the number
+    of training examples ``m``, so that ``until_error`` finds it.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> import numpy as np
+    >>> import smoothbook as sb
+    >>> from smoothbook import benchmark
+    >>> @dataclass
+    ... class Shifted(benchmark.Task):
+    ...     shift: float = 0.0
+    ...
+    ...     def draw(self, seed):
+    ...         X, X_test = np.random.default_rng(seed).random((2, 500, 1))
+    ...         X_test += self.shift
+    ...         return benchmark.Split(X, X[:, 0] % 1 > 0.5, X_test, X_test[:, 0] % 1 > 0.5, False)
+    >>> tree = sb.TopDownTreeClassifier()
+    >>> benchmark.sweep(Shifted(), tree, {"shift": [0, 1]}, 1)["error"].round(1).tolist()
+    [0.0, 0.5]
+    """
 
     @abstractmethod
     def draw(self, seed: int) -> Split:
-        """Make the data of one seed."""
+        """Make the data of one seed, and the same data whenever it is called with that seed.
+
+        Examples
+        --------
+        >>> from smoothbook import benchmark
+        >>> benchmark.FamilyTask("parity", 2, n=5, m=8).draw(seed=0).X.shape
+        (8, 5)
+        """
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,28 +95,36 @@ class _SyntheticTask(Task):
     m: int = 1000
     c: float = 0.0
     noise: float = 0.0
-    distribution: ProductDistribution | None = None
+    distribution: Any = None
     m_test: int = 10_000
+    regression: bool | None = None
 
     def __post_init__(self) -> None:
         check_integer("m", self.m, 1)
         check_integer("m_test", self.m_test, 1)
         check_real("noise", self.noise, 0, 1)
-        self._unperturbed().perturb(self.c, rng=0)
+        self._perturbed(np.random.default_rng(0))
+        if self.n not in (None, self._n_columns()):
+            raise ValueError(f"n is {self.n}, but the distribution has {self._n_columns()} bits.")
 
     @abstractmethod
     def _choose_target(self, n: int, rng: np.random.Generator) -> Callable[[np.ndarray], Any]:
         """Return the function that labels the rows."""
 
-    def _unperturbed(self) -> ProductDistribution:
+    def _perturbed(self, rng: np.random.Generator) -> Any:
         if self.distribution is None:
             if self.n is None:
                 raise ValueError("A task needs n, the number of bits, or a distribution.")
-            return ProductDistribution.uniform(self.n)
-        n_bits = check_distribution(self.distribution).n_bits
-        if self.n not in (None, n_bits):
-            raise ValueError(f"n is {self.n}, but the distribution has {n_bits} bits.")
+            return ProductDistribution.uniform(self.n).perturb(self.c, rng)
+        if isinstance(self.distribution, ProductDistribution):
+            return self.distribution.perturb(self.c, rng)
+        if self.c != 0:
+            raise ValueError(f"c is {self.c}, but only a ProductDistribution can be perturbed.")
         return self.distribution
+
+    def _n_columns(self) -> int:
+        rng = np.random.default_rng(0)
+        return _sample(self._perturbed(rng), 2, rng).shape[1]
 
     def draw(self, seed: int) -> Split:
         """Make the data of one seed. A larger `m` adds rows, and changes nothing else.
@@ -99,29 +139,29 @@ class _SyntheticTask(Task):
         # A stream for each purpose, so that varying one setting leaves the other draws alone.
         generator = np.random.default_rng(check_integer("seed", seed))
         for_target, for_means, for_rows, for_noise, for_test = generator.spawn(5)
-        unperturbed = self._unperturbed()
-        target = self._choose_target(unperturbed.n_bits, for_target)
-        coins = unperturbed.perturb(self.c, for_means)
-        X, X_test = coins.sample(self.m, for_rows), coins.sample(self.m_test, for_test)
+        target = self._choose_target(self._n_columns(), for_target)
+        inputs = self._perturbed(for_means)
+        X, X_test = _sample(inputs, self.m, for_rows), _sample(inputs, self.m_test, for_test)
         labels = np.concatenate([_label(target, X), _label(target, X_test)])
         y, y_test = labels[: self.m], labels[self.m :]
         if self.noise:  # With the test labels, so that a tiny sample still knows both classes.
             y = flip_labels(labels, self.noise, for_noise)[: self.m]
         if y.dtype == np.int8:  # Some learners count in their labels' type, and would overflow.
             y = y.astype(np.int64)
-        return Split(X, y, X_test, y_test, holds_quantities(y_test), target, coins)
+        regression = _holds_quantities(y_test) if self.regression is None else self.regression
+        return Split(X, y, X_test, y_test, regression, target, inputs)
 
 
 @dataclass(frozen=True, eq=False)
 class TargetTask(_SyntheticTask):
-    """Learn one fixed function of independent ±1 bits.
+    """Learn one fixed function, of independent ±1 bits or of rows from any distribution.
 
     Each seed perturbs the distribution afresh and draws new examples.
 
     Parameters
     ----------
     target : callable
-        A `Target`, a `DecisionTree`, or any function from an (m, n) array of ±1 to m labels.
+        A `Target`, a `DecisionTree`, or any function from m rows to their m labels.
     n : int
         The number of bits. Not needed if `distribution` is given.
     m : int, default=1000
@@ -130,10 +170,15 @@ class TargetTask(_SyntheticTask):
         Each mean moves by an amount uniform in [−c, c].
     noise : float, default=0
         The chance that a training label is flipped. Test labels are never flipped.
-    distribution : ProductDistribution, optional
-        The distribution before the perturbation; by default, fair coins.
+    distribution : ProductDistribution, callable or object, optional
+        The distribution before the perturbation; by default, the uniform one on bits. Any other is
+        a function ``sample(m, rng)``, or an object with such a method, that draws an array or a
+        DataFrame of m rows from a NumPy generator. It cannot be perturbed. A larger sample
+        extends a smaller one if the function draws row by row.
     m_test : int, default=10000
         The number of test examples.
+    regression : bool, optional
+        Whether the labels are quantities. The default is as in :class:`TableTask`.
 
     Examples
     --------
@@ -141,6 +186,10 @@ class TargetTask(_SyntheticTask):
     >>> task = benchmark.TargetTask(lambda X: X[:, 0] == X[:, 1], n=10, m=50, c=0.3)
     >>> task.draw(seed=0).X.shape
     (50, 10)
+    >>> def normal(m, rng):
+    ...     return rng.normal(size=(m, 3))
+    >>> benchmark.TargetTask(lambda X: X[:, 0] * X[:, 1], distribution=normal).draw(0).regression
+    True
     """
 
     target: Callable[[np.ndarray], Any]
@@ -174,7 +223,7 @@ class FamilyTask(_SyntheticTask):
         - "dnf": `size` random terms of width 4.
     size : int
         How large a member to draw.
-    n, m, c, noise, distribution, m_test
+    n, m, c, noise, distribution, m_test, regression
         As in :class:`TargetTask`.
 
     Examples
@@ -194,8 +243,27 @@ class FamilyTask(_SyntheticTask):
             check_integer("size", self.size, 1)
 
     def _choose_target(self, n: int, rng: np.random.Generator) -> Callable[[np.ndarray], Any]:
-        family = self.family if callable(self.family) else FAMILIES[self.family]
+        family = self.family if callable(self.family) else FAMILIES[self.family].draw
         return family(n, self.size, rng)
+
+    def yardstick(self) -> float:
+        """Return the number of noisy labels that carry enough information to name the target.
+
+        It is log₂(targets in the family) / (1 − H(noise)), where H is the binary entropy. It is a
+        guide and no strict bound, since a learner can be nearly right without naming the target.
+
+        Examples
+        --------
+        >>> from smoothbook import benchmark
+        >>> round(benchmark.FamilyTask("parity", 3, n=50, noise=0.1).yardstick())
+        27
+        """
+        if callable(self.family):
+            raise ValueError("Only a named family has a yardstick, since its targets are counted.")
+        self._choose_target(self._n_columns(), np.random.default_rng(0))  # It may need more bits.
+        capacity = 1 - float(entropy([self.noise, 1 - self.noise], base=2))
+        bits = math.log2(FAMILIES[self.family].n_targets(self._n_columns(), self.size))
+        return bits / capacity if capacity > 0 else math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -260,16 +328,29 @@ class TableTask(Task):
         table, labels = as_table(self.X), pd.Series(self.y).infer_objects().to_numpy()
         order = np.random.default_rng(check_integer("seed", seed)).permutation(len(labels))
         test, train = order[: self._n_test()], order[self._n_test() :][: self.m]
-        regression = holds_quantities(labels) if self.regression is None else self.regression
+        regression = _holds_quantities(labels) if self.regression is None else self.regression
         X, X_test = table.take(train, axis=0), table.take(test, axis=0)
         return Split(X, labels[train], X_test, labels[test], regression)
 
 
-def holds_quantities(labels: np.ndarray) -> bool:
+def _holds_quantities(labels: np.ndarray) -> bool:
     """Say whether labels are quantities to regress on, and not the names of classes."""
     if labels.dtype.kind not in "iuf":
         return False
     return bool((labels % 1).any()) or len(np.unique(labels)) > _MOST_NUMBERED_CLASSES
+
+
+def _sample(distribution: Any, m: int, rng: np.random.Generator) -> Any:
+    sample = getattr(distribution, "sample", distribution)
+    if not callable(sample) or isinstance(distribution, pd.DataFrame | pd.Series):
+        raise TypeError(
+            "distribution must be a ProductDistribution, a function sample(m, rng) or an object "
+            f"with such a method, got {type(distribution).__name__}."
+        )
+    X = sample(m, rng)
+    if np.ndim(X) != 2 or len(X) != m:
+        raise ValueError(f"Asked for {m} rows, the distribution gave the shape {np.shape(X)}.")
+    return as_table(X)
 
 
 def _label(target: Callable[[np.ndarray], Any], X: np.ndarray) -> np.ndarray:

@@ -1,39 +1,41 @@
 """A trial is one fit: a learner, on a task's data for one seed. List them, and run one."""
 
+import contextlib
 import dataclasses
 import itertools
+import random
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from joblib import parallel_config
-from sklearn.base import clone, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
 from threadpoolctl import threadpool_limits
 
-from smoothbook.benchmark._fingerprint import fingerprint
+from smoothbook.benchmark._cells import as_label, is_literal, to_cell
+from smoothbook.benchmark._digests import Key, digest_settings, digest_split, digest_values
 from smoothbook.benchmark._tasks import Split, Task
 from smoothbook.fourier import SearchFailedError
 
 Measure: TypeAlias = Callable[[Any, Split], float]
+Identity: TypeAlias = frozenset[tuple[str, str]]
 _LONGEST_MESSAGE = 500
-_PROBE_ROWS = 1000
 
 
 class Trial(NamedTuple):
-    """`labels` holds the row's leading cells, and `key` identifies everything that decides it."""
+    """`labels` holds the leading cells of the row: the names, the settings and the seed."""
 
-    labels: dict[str, Any]
-    key: str
+    labels: dict[str, str]
     task: Task
     learner: Any
+    seed: int
 
-
-class _Variant(NamedTuple):
-    name: str
-    settings: dict[str, Any]
-    thing: Any
-    digest: str
+    @property
+    def identity(self) -> Identity:
+        """What tells this trial from the others of its sweep."""
+        return frozenset(self.labels.items())
 
 
 def list_trials(
@@ -41,29 +43,39 @@ def list_trials(
     learners: Mapping[str, Any],
     grid: Mapping[str, list[Any]],
     seeds: Iterable[int],
-    measures: Mapping[str, Measure],
 ) -> list[Trial]:
     """Cross tasks, learners and seeds, each task or learner with the settings that it has."""
     _check_grid(grid, tasks.values(), learners.values())
-    measured = fingerprint(measures)
-    trials = []
-    for task, learner, seed in itertools.product(
-        _variants(tasks, grid), _variants(learners, grid), seeds
-    ):
-        settings = {**task.settings, **learner.settings}
-        labels = {"task": task.name, "learner": learner.name, **settings, "seed": seed}
-        # The letter stops a spreadsheet from reading the key as a number.
-        key = "k" + fingerprint([task.digest, learner.digest, seed, measured])
-        trials.append(Trial(labels, key, task.thing, learner.thing))
-    if len({trial.key for trial in trials}) < len(trials):
+    cells = {name: dict(zip(_spell(values), values, strict=True)) for name, values in grid.items()}
+    trials = [
+        Trial({**task_cells, **learner_cells, "seed": str(seed)}, task, learner, seed)
+        for (task_cells, task), (learner_cells, learner), seed in itertools.product(
+            _variants("task", tasks, cells), _variants("learner", learners, cells), seeds
+        )
+    ]
+    has_twins = any(len(cells[name]) < len(grid[name]) for name in grid)
+    if has_twins or len({trial.identity for trial in trials}) < len(trials):
         raise ValueError("The sweep would repeat a fit: a seed or a grid value appears twice.")
     return trials
 
 
+def _spell(values: list[Any]) -> Iterator[str]:
+    """Write each value as a cell, numbering the objects that print alike."""
+    seen: Counter[str] = Counter()
+    for value in values:
+        label = as_label(value)
+        seen[repr(label)] += not is_literal(value)
+        yield to_cell(label if seen[repr(label)] < 2 else f"{label} #{seen[repr(label)]}")
+
+
 def _parameters(thing: Any) -> set[str]:
-    if isinstance(thing, Task):
-        return {field.name for field in dataclasses.fields(thing)}  # type: ignore[arg-type]
-    return set(thing.get_params())
+    if not isinstance(thing, Task):
+        return set(thing.get_params())
+    return (
+        {one.name for one in dataclasses.fields(thing)}
+        if dataclasses.is_dataclass(thing)
+        else set()
+    )
 
 
 def _check_grid(grid: Iterable[str], tasks: Iterable[Task], learners: Iterable[Any]) -> None:
@@ -81,52 +93,74 @@ def _check_grid(grid: Iterable[str], tasks: Iterable[Task], learners: Iterable[A
             )
 
 
-def _variants(things: Mapping[str, Any], grid: Mapping[str, list[Any]]) -> Iterator[_Variant]:
+def _variants(
+    kind: str, things: Mapping[str, Any], grid: Mapping[str, Mapping[str, Any]]
+) -> Iterator[tuple[dict[str, str], Any]]:
     for name, thing in things.items():
         varied = [parameter for parameter in grid if parameter in _parameters(thing)]
-        for values in itertools.product(*(grid[parameter] for parameter in varied)):
-            settings = dict(zip(varied, values, strict=True))
-            if isinstance(thing, Task):
-                variant: Any = dataclasses.replace(thing, **settings)  # type: ignore[type-var]
-                digest = fingerprint([name, variant, _probe(variant)])
+        for spelled in itertools.product(*(grid[parameter] for parameter in varied)):
+            cells = dict(zip(varied, spelled, strict=True))
+            settings = {parameter: grid[parameter][cell] for parameter, cell in cells.items()}
+            if kind == "task":
+                variant = dataclasses.replace(thing, **settings) if settings else thing
             else:
                 variant = clone(thing).set_params(**clone(settings, safe=False))
-                digest = fingerprint([name, variant])
-            yield _Variant(name, settings, variant, digest)
+            yield {kind: to_cell(name), **cells}, variant
 
 
-def _probe(task: Any) -> np.ndarray | None:
-    """Label some rows, which shows up a broken target, or one that reads a changed global."""
-    if not hasattr(task, "m_test"):
-        return None
-    labels = dataclasses.replace(task, m=1, m_test=_PROBE_ROWS, noise=0).draw(0).y_test
-    # Processors disagree in the last digits of a function such as exp.
-    return labels.astype(np.float32) if labels.dtype.kind == "f" else labels
+@contextlib.contextmanager
+def seeded_globally(seed: int) -> Iterator[None]:
+    """Seed the global generators for a while, since some learners ignore `random_state`."""
+    states = np.random.get_state(), random.getstate()  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(states[0])  # noqa: NPY002
+        random.setstate(states[1])
 
 
-def run_trial(trial: Trial, measures: Mapping[str, Measure]) -> dict[str, Any]:
+def run_trial(trial: Trial, measures: Mapping[str, Measure]) -> tuple[Identity, dict[str, str]]:
     """Fit and score on one thread, turning whatever the learner raises into part of the row."""
-    split = trial.task.draw(trial.labels["seed"])
-    model = _prepare(trial.learner, trial.labels["seed"])
-    row = {**trial.labels, "key": trial.key}
-    with threadpool_limits(1), parallel_config(backend="sequential"):
-        start = time.thread_time()
+    with seeded_globally(trial.seed), threadpool_limits(1), parallel_config(backend="sequential"):
+        split = trial.task.draw(trial.seed)
+        if not isinstance(split, Split):
+            raise TypeError(f"A task's draw must return a Split, got {type(split).__name__}.")
+        data = digest_split(split)  # Before the learner can write to it.
+        values, wrong = _evaluate(_prepare(trial.learner, trial.seed), split, measures)
+    cells = {name: to_cell(value) for name, value in values.items() if value != ""}
+    key = Key(data, digest_settings(trial.learner), digest_values(wrong))
+    return trial.identity, {**trial.labels, **cells, "key": str(key)}
+
+
+def _evaluate(
+    model: Any, split: Split, measures: Mapping[str, Measure]
+) -> tuple[dict[str, Any], np.ndarray]:
+    """Return the outcome's values, and the test rows that were given the wrong class."""
+    values: dict[str, Any] = {}
+    start = time.thread_time()
+    try:
         try:
-            try:
-                model.fit(split.X, split.y)
-            finally:
-                row["seconds"] = round(time.thread_time() - start, 6)
-            row["error"] = held_out_error(model, split.X_test, split.y_test, split.regression)
+            if split.regression and is_classifier(model):
+                raise ValueError(
+                    "The labels are taken for quantities, but the learner is a classifier. If they "
+                    "are classes, give the task regression=False."
+                )
+            model.fit(split.X, split.y)
+        finally:
+            values["seconds"] = round(time.thread_time() - start, 6)
+        values["error"], wrong = _test_error(model, split)
+    except Exception as problem:
+        status = "FAIL" if isinstance(problem, SearchFailedError) else "raised"
+        return {**values, "status": status, "message": _explain(problem)}, np.empty(0, bool)
+    complaints = []
+    for name, measure in measures.items():
+        try:
+            values[name] = float(measure(model, split))
         except Exception as problem:
-            status = "FAIL" if isinstance(problem, SearchFailedError) else "raised"
-            return {**row, "status": status, "message": _explain(problem)}
-        complaints = []
-        for name, measure in measures.items():
-            try:
-                row[name] = float(measure(model, split))
-            except Exception as problem:
-                complaints.append(f"{name}: {_explain(problem)}")
-    return {**row, "status": "ok", "message": "; ".join(complaints)}
+            complaints.append(f"{name}: {_explain(problem)}")
+    return {**values, "status": "ok", "message": "; ".join(complaints)}, wrong
 
 
 def _prepare(learner: Any, seed: int) -> Any:
@@ -146,17 +180,18 @@ def _prepare(learner: Any, seed: int) -> Any:
     return clone(learner).set_params(**changes)
 
 
-def held_out_error(model: Any, X: Any, y: np.ndarray, regression: bool) -> float:
-    """Return 1 − R² for quantities, and the share of wrong answers for classes."""
-    predicted = np.asarray(model.predict(X)).reshape(len(y))
-    if regression:
+def _test_error(model: Any, split: Split) -> tuple[float, np.ndarray]:
+    """Return 1 − R² for quantities. For classes, return the share of wrong rows and mark them."""
+    y = np.asarray(split.y_test)
+    predicted = np.asarray(model.predict(split.X_test)).reshape(len(y))
+    if split.regression:
         if np.ptp(y) == 0:
             raise ValueError("Every test label is the same, so R² is undefined.")
-        return float(np.mean((predicted - y.astype(float)) ** 2) / np.var(y))
+        return float(np.mean((predicted - y.astype(float)) ** 2) / np.var(y)), np.empty(0, bool)
     if is_regressor(model):  # Its answer is the class whose number is nearest.
         classes = np.unique(y)
         predicted = classes[np.abs(predicted[:, None] - classes.astype(float)).argmin(axis=1)]
-    return float(np.mean(predicted != y))
+    return float(np.mean(predicted != y)), predicted != y
 
 
 def _explain(problem: Exception) -> str:

@@ -1,4 +1,6 @@
+import random
 import time
+from dataclasses import dataclass
 
 import joblib
 import numpy as np
@@ -13,7 +15,16 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import smoothbook as sb
-from smoothbook.benchmark import FamilyTask, TableTask, TargetTask, examples_needed, sweep
+from smoothbook.benchmark import (
+    FamilyTask,
+    Split,
+    TableTask,
+    TargetTask,
+    Task,
+    examples_needed,
+    plot_curves,
+    sweep,
+)
 
 TASKS = {
     "tree": FamilyTask("tree", 3, n=12, c=0.3, noise=0.1, m_test=500),
@@ -178,6 +189,58 @@ def test_until_error_stops_each_series_at_its_first_success():
     assert np.isinf(needed.loc[["constant", "broken"], "examples"]).all()
     assert np.isfinite(needed["examples"]["tree"]).all()
     assert len(short) < len(full)
+
+
+@dataclass(frozen=True)
+class Cliff(Task):
+    """Its labels can be learned from a number of examples that depends on the seed."""
+
+    m: int = 1
+
+    def draw(self, seed):
+        X, is_enough = np.zeros((self.m, 1)), self.m >= [20, 1, 23, 18, 99][seed]
+        return Split(X, np.full(self.m, is_enough), X, np.full(self.m, True), False)
+
+
+def test_a_search_near_the_crossing_finds_it_with_fewer_fits(tmp_path):
+    setup = {"grid": {"m": range(1, 33)}, "until_error": 0.05, "path": tmp_path / "sweep.csv"}
+    results = sweep(Cliff(), DummyClassifier(), **setup, near_crossing=True)
+    assert examples_needed(results).sort_values("seed")["examples"].tolist() == [
+        20,
+        1,
+        23,
+        18,
+        np.inf,
+    ]
+    tried = results.groupby("seed")["m"].agg(list)
+    assert len(tried[0]) == 5
+    assert tried[[2, 3]].tolist() == [[20, 21, 22, 23], [17, 18, 19, 20]]
+    assert sweep(Cliff(), DummyClassifier(), **setup, near_crossing=True).equals(results)
+
+
+def test_a_setting_of_none_keeps_its_rows_and_its_place_in_a_plot():
+    grid = {"max_depth": [1, None], "m": [50, 400]}
+    needed = examples_needed(sweep(TASKS["own"], DecisionTreeClassifier(), grid, seeds=1))
+    assert needed["max_depth"].tolist() == [1, None]
+    ax = plot_curves(needed, "max_depth", "examples")
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["1", "None"]
+
+
+def test_a_learner_that_uses_the_global_generators_is_seeded_and_leaves_them_alone():
+    measures = {"draw": lambda model, split: np.random.rand() + random.random()}  # noqa: NPY002
+    state = random.getstate()
+    first, second = (sweep(Cliff(), DummyClassifier(), measures=measures)["draw"] for _ in "12")
+    assert first.equals(second)
+    assert first.is_unique
+    assert random.getstate() == state
+
+
+def test_a_classifier_is_not_scored_as_a_regressor():
+    X = np.arange(260).reshape(-1, 1) % 26
+    tasks = {"unsaid": TableTask(X, X[:, 0]), "said": TableTask(X, X[:, 0], regression=False)}
+    results = sweep(tasks, DecisionTreeClassifier(), seeds=1)
+    assert "regression=False" in results["message"][0]
+    assert results["error"][1] == 0
 
 
 @pytest.mark.parametrize(("progress", "shown"), [(True, True), (False, False)])

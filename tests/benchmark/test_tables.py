@@ -1,43 +1,86 @@
 import gzip
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from smoothbook.benchmark import TableTask, load_results, sweep
-from smoothbook.benchmark._command_line import main
-from smoothbook.benchmark._folder import read_folder
-from smoothbook.benchmark._sized import SIZED, count_tests
+from smoothbook.benchmark.measurements import main
+from smoothbook.benchmark.measurements._folder import read_tasks
+from smoothbook.benchmark.measurements._tables import LEARNERS, count_tests
 from smoothbook.tables import Columns
+from tests.benchmark.libraries import skip_without_library
 
 TEXT = "dose,town,target\n" + "0.5,Zürich,ill\n1.25,Leeds,well\n,Leeds,well\n2.5,Zürich,ill\n" * 15
+DOSE = re.compile(r"^[\d.]+", re.MULTILINE)
 
 
-def read(folder, content, **dialect):
+def task_of(folder, content, **flags):
     (folder / "trial.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-    X, y = read_folder(folder, "target", **dialect)["trial"]
-    return X.assign(target=y).reset_index(drop=True)
+    return read_tasks(folder, **flags)[0]["trial"]
 
 
-@pytest.mark.parametrize(
-    ("content", "dialect"),
-    [
-        (TEXT, {}),
-        ("\ufeff" + TEXT.replace("\n", "\r\n"), {}),
-        (TEXT.replace(",", " , ").replace("\n , ", "\n,").replace("5 ,", "5,"), {}),
-        (TEXT.replace("\n", ",\n") + ",,,\n\n", {}),
-        (TEXT.replace("\n,", "\nn/a,"), {}),
-        (TEXT.replace(",", ";").replace(".", ","), {"sep": ";", "decimal": ","}),
-        (TEXT.encode("cp1252"), {"encoding": "cp1252"}),
-    ],
-    ids=["plain", "windows", "padded", "empty edges", "n/a", "european", "cp1252"],
-)
-def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content, dialect):
-    table = read(tmp_path, content, **dialect)
+def read(folder, content, **flags):
+    task = task_of(folder, content, **flags)
+    return task.X.assign(target=task.y)
+
+
+COPIES = {
+    "plain": (TEXT, {}),
+    "windows": ("\ufeff" + TEXT.replace("\n", "\r\n"), {}),
+    "padded": (TEXT.replace(",", " , "), {}),
+    "quoted": (re.sub(r"[^,\n]+", r'"\g<0>"', TEXT), {}),
+    "empty edges": ("\n" + TEXT.replace("\n", ",\n") + ",,,\n\n", {}),
+    "capital header": (TEXT.replace("target", "Target"), {}),
+    "n/a": (TEXT.replace("\n,", "\nn/a,"), {}),
+    "question marks": (TEXT.replace("\n,", "\n?,"), {}),
+    "dashes": (TEXT.replace("\n,", "\n-,"), {"missing": ["-"]}),
+    "dollars": (DOSE.sub(r"$\g<0>", TEXT), {}),
+    "percent": (DOSE.sub(r"\g<0> %", TEXT), {}),
+    "tabs": (TEXT.replace(",", "\t"), {"separator": r"\t"}),
+    "european": (TEXT.replace(",", ";").replace(".", ","), {"separator": ";", "decimal": ","}),
+    "cp1252": (TEXT.encode("cp1252"), {"encoding": "cp1252"}),
+}
+
+
+@pytest.mark.parametrize("copy", COPIES)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, copy):
+    content, flags = COPIES[copy]
+    table = read(tmp_path, content, **flags)
     assert table.shape == (60, 3)
     columns, matrix = Columns.learn(table)
     np.testing.assert_array_equal(matrix[:4, 0], [0.5, 1.25, np.nan, 2.5])
     assert columns.summary()["values"].tolist()[1:] == ["Leeds, Zürich", "ill, well"]
+    if flags:
+        with pytest.raises(ValueError, match=rf"trial\.csv.*--{next(iter(flags))}"):
+            read(tmp_path, content)
+
+
+@pytest.mark.parametrize("levels", [("None", "NA"), ("01", "1"), ("null", "mild"), ("<5", "5-9")])
+def test_levels_stay_as_they_were_typed(tmp_path, levels):
+    content = TEXT.replace("Zürich", levels[0]).replace("Leeds", levels[1])
+    table = read(tmp_path, content.replace("ill", levels[0]).replace("well", levels[1]))
+    assert tuple(table["town"][:2]) == tuple(table["target"][:2]) == levels
+
+
+def test_the_flags_settle_what_is_doubtful(tmp_path):
+    assert read(tmp_path, TEXT + '"1,250.5",Leeds,ill\n', thousands=",")["dose"][60] == 1250.5
+    assert read(tmp_path, TEXT + "high,Leeds,ill\n", text=["dose"])["dose"].nunique() == 4
+    for case, n_classes in (("keep", 3), ("ignore", 2)):
+        assert read(tmp_path, TEXT + "1,Leeds,Ill\n", case=case)["target"].nunique() == n_classes
+
+
+def test_many_whole_labels_must_be_called_classes_or_quantities(tmp_path):
+    letters = "x,target\n" + "".join(f"{row % 5},{row % 26}\n" for row in range(260))
+    with pytest.raises(ValueError, match="--classes 'trial' or --quantities 'trial'"):
+        task_of(tmp_path, letters)
+    assert task_of(tmp_path, letters, classes=[]).regression is False
+    assert task_of(tmp_path, letters, classes=[], quantities=["trial"]).regression is True
+    with pytest.raises(ValueError, match="has no table 'trail'"):
+        task_of(tmp_path, letters, classes=["trail"])
+    prices = "x,target\n" + "".join(f"{row % 5},{row**2}\n" for row in range(260))
+    assert task_of(tmp_path, prices).regression is True
 
 
 def test_a_saved_index_is_dropped_for_every_learner(tmp_path):
@@ -49,15 +92,17 @@ def test_a_saved_index_is_dropped_for_every_learner(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (TEXT.replace(",", ";"), "--separator"),
         ("A title\n" + TEXT, "first line must be the header"),
         (TEXT.replace("target", "outcome"), "--label"),
-        (TEXT.encode("cp1252"), "--encoding"),
-        (TEXT + "#DIV/0!,Leeds,ill\n", "'dose' looks numeric .* '#DIV/0!'"),
-        (TEXT + "inf,Leeds,ill\n", "'dose' holds infinity"),
+        (TEXT + "#DIV/0!,Leeds,ill\n", "'dose' looks numeric, but line 62 has '#DIV/0!'"),
+        (TEXT + "inf,Leeds,ill\n", "line 62 has 'inf'"),
         (TEXT + '"1,5",Leeds,ill\n', "--decimal"),
-        (TEXT + "1,Leeds,\n", "row 61 .* has no 'target'"),
-        (TEXT + "1,Leeds,ill,extra\n", "line 62"),
+        (TEXT + "15%,Leeds,ill\n", "looks numeric"),
+        (DOSE.sub(r"\g<0> mg", TEXT), "looks numeric"),
+        (TEXT + "1,Leeds,Ill\n", "--case"),
+        (TEXT + "1,Leeds,\n", "line 62 has no 'target'"),
+        (TEXT + "1,Leeds,ill,extra\n", "line 62 has 4 cells"),
+        (TEXT + "1,ill\n", "line 62 has 2 cells"),
         (TEXT + TEXT, "repeats the header"),
         (TEXT.replace("town", "target"), "two columns are named 'target'"),
         (TEXT[:17], "it has 0 rows"),
@@ -69,12 +114,7 @@ def test_a_doubtful_file_is_refused_with_the_cause(tmp_path, content, message):
         read(tmp_path, content)
 
 
-def test_labels_that_look_alike_get_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="'ill', 'Ill'"):
-        read(tmp_path, TEXT + "1,Leeds,Ill\n")
-
-
-def test_the_command_records_resumes_and_reruns_one_learner(tmp_path, capsys):
+def test_the_command_stores_resumes_and_reruns_one_learner(tmp_path, capsys):
     folder, first, second = tmp_path / "tables", tmp_path / "first.csv", tmp_path / "second.csv"
     folder.mkdir()
     with pytest.raises(SystemExit):
@@ -96,15 +136,12 @@ def test_the_command_records_resumes_and_reruns_one_learner(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("regression", [False, True])
-@pytest.mark.parametrize(
-    ("learner", "library"),
-    [("top-down tree", None), ("lasso", None), ("LightGBM", "lightgbm"), ("FIGS", "imodels")],
-)
-def test_a_learner_keeps_to_its_number_of_tests(learner, library, regression):
-    pytest.importorskip(library or "numpy")
+@pytest.mark.parametrize("learner", ["top-down tree", "lasso", "LightGBM", "FIGS"])
+def test_a_learner_keeps_to_its_number_of_tests(learner, regression):
+    skip_without_library(learner)
     X = np.random.default_rng(0).integers(2, size=(300, 8))
     score = X @ 0.7 ** np.arange(8)
-    limit, model = next(SIZED[learner](regression))
+    limit, model = next(LEARNERS[learner](regression))
     task = TableTask(X, score if regression else score > 1.5)
     row = sweep(task, model, seeds=1, measures={"tests": count_tests}).loc[0]
     assert limit == "4 tests"
@@ -114,5 +151,5 @@ def test_a_learner_keeps_to_its_number_of_tests(learner, library, regression):
 
 def test_an_interaction_has_a_test_for_each_bit():
     X = np.random.default_rng(0).choice([-1, 1], (300, 8))
-    _, model = next(SIZED["interaction learner"](False))
+    _, model = next(LEARNERS["interaction learner"](False))
     assert count_tests(model.fit(X, X[:, :3].prod(axis=1))) == 3

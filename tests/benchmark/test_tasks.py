@@ -95,3 +95,38 @@ def test_quantities_are_told_from_classes(y, regression):
 def test_bad_tasks_name_the_cause(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         make()
+
+
+class Chain:
+    def sample(self, m, rng):
+        return np.where(rng.random((m, 8)) < 0.1, -1, 1).cumprod(axis=1)
+
+
+@pytest.mark.parametrize("distribution", [Chain(), Chain().sample], ids=["object", "function"])
+def test_a_task_takes_any_distribution(distribution):
+    small, large = (
+        FamilyTask("parity", 2, distribution=distribution, m=m).draw(0) for m in (9, 999)
+    )
+    assert np.array_equal(small.X, large.X[:9])
+    assert np.array_equal(large.y, large.target(large.X))
+    assert np.corrcoef(large.X[:, 5], large.X[:, 6])[0, 1] > 0.6
+    with pytest.raises(ValueError, match="only a ProductDistribution can be perturbed"):
+        FamilyTask("parity", 2, distribution=distribution, c=0.1)
+    with pytest.raises(ValueError, match="Asked for 2 rows"):
+        FamilyTask("parity", 2, distribution=lambda m, rng: np.ones((3, 3)))
+
+
+@pytest.mark.parametrize(
+    ("family", "size", "n"),
+    [("parity", 2, 5), ("majority", 3, 5), ("addressing", 1, 4), ("dnf", 1, 4), ("tree", 1, 4)],
+)
+def test_the_yardstick_without_noise_counts_the_functions_that_a_family_draws(family, size, n):
+    task = FamilyTask(family, size, n=n, m=1, m_test=1)
+    functions = {task.draw(seed).target(sb.cube(n)).tobytes() for seed in range(300)}
+    assert 2 ** task.yardstick() == pytest.approx(len(functions))
+
+
+def test_the_yardsticks_of_the_larger_families():
+    sizes = {"tree": 5, "xor of trees": 3, "addressing": 3, "addressed parities": 2, "dnf": 8}
+    tasks = [FamilyTask(family, size, n=50, noise=0.1) for family, size in sizes.items()]
+    assert [round(task.yardstick()) for task in tasks] == [354, 159, 109, 122, 300]

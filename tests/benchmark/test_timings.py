@@ -7,18 +7,19 @@ import pandas as pd
 import pytest
 
 import smoothbook as sb
-from smoothbook.benchmark import _engine_peers, _engine_speed, _optimal, _scaling, _startup, _timing
+from smoothbook.benchmark import baselines
+from smoothbook.benchmark.measurements import _engine_speed, _optimal, _scaling, _startup, _timing
 
 
-def test_the_blas_peer_is_the_same_algorithm():
+def test_the_blas_baseline_is_the_same_algorithm():
     coins, X, y = _engine_speed.tree_examples(5000, 12, depth=3)
-    theirs = _engine_peers.blas_algorithm_l(X, y, coins, 0.06)
+    theirs = baselines.blas_algorithm_l(X, y, coins, 0.06)
     ours = sb.AlgorithmL(coins, threshold=0.06).fit(X, y).polynomial_.coefficients
     assert len(ours) > 5
     assert theirs == pytest.approx(dict(ours), abs=1e-5)
 
 
-def test_the_engine_is_compared_with_each_of_its_peers():
+def test_the_engine_is_compared_with_each_of_its_baselines():
     rows = list(_engine_speed.comparisons(m=20_000, n=16))
     assert {"float32 BLAS", "the popcount limit", "NumPy and BLAS"} < {row.against for row in rows}
     assert all(row.ours > 0 and row.theirs > 0 for row in rows)

@@ -1,4 +1,4 @@
-from smoothbook.benchmark._boosting_speed import comparisons
+from smoothbook.benchmark.measurements._boosting_speed import comparisons
 
 
 def test_the_benchmark_reports_fit_prediction_and_memory():

@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 from sklearn.linear_model import RidgeCV
 
 import smoothbook as sb
-from smoothbook.benchmark import _additive
+from smoothbook.benchmark.measurements import _additive
 from tests.interactions.tables import (
     classifier,
     fair_bits,

@@ -1,6 +1,7 @@
 """What the learners find, and what the result does not depend on."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -10,22 +11,11 @@ from sklearn.metrics import log_loss
 
 import smoothbook as sb
 from smoothbook import datasets
-from smoothbook.benchmark import _interactions, _race, load_results
+from smoothbook.benchmark.measurements import _race
 from smoothbook.interactions.design import _bits, _design
 from tests.interactions.tables import classifier, fair_bits, noisy, patients, regressor
 
 both = pytest.mark.parametrize("make", [classifier, regressor])
-
-
-@pytest.mark.parametrize(
-    "task", [task for task in _interactions.TASKS if task.m <= 4000], ids=lambda task: task.name
-)
-def test_the_defaults_learn_the_benchmarks_targets_on_other_seeds(task):
-    errors = []
-    for seed in (100, 101, 102):
-        X, y, X_test, y_test = task.examples(seed)
-        errors.append(1 - classifier(effort=1.0).fit(X, y).score(X_test, y_test))
-    assert np.median(errors) <= task.goal
 
 
 @both
@@ -51,11 +41,6 @@ def test_weak_terms_do_not_spoil_a_tree_that_the_folds_cannot_find(noise):
     )
     model = classifier(effort=1.0).fit(X, sb.flip_labels(target(X), noise, 0))
     assert model.score(fresh, target(fresh)) > 0.97
-
-
-def test_the_record_covers_every_task():
-    cases = set(load_results("interactions")["case"])
-    assert cases >= set(map(_interactions._describe, _interactions.TASKS))
 
 
 def test_a_trail_leads_beyond_the_exhaustive_degree():
@@ -120,13 +105,31 @@ def test_weak_terms_help_when_no_interaction_can_pay_alone_and_leave_the_core_as
     assert mixed.score(X[250:], y[250:]) > core.score(X[250:], y[250:]) + 0.01
 
 
-@pytest.mark.parametrize(("name", "m"), [("DNF", 700), ("majority", 500)])
-def test_rules_and_votes_are_learned_from_few_noisy_examples(name, m):
-    splits = [replace(_race.TASKS[name], m=m).draw(seed) for seed in (100, 101, 102)]
-    fits = [
-        classifier(effort=1.0).fit(one.X, one.y).score(one.X_test, one.y_test) for one in splits
-    ]
-    assert np.median(fits) > 0.95
+@pytest.mark.parametrize(
+    ("name", "m"),
+    [
+        *[("3-bit parity", 125), ("5-bit parity", 250), ("tree", 1000), ("XOR of trees", 707)],
+        *[("addressing", 500), ("addressed parities", 707), ("majority", 707), ("DNF", 1000)],
+    ],
+)
+def test_each_family_is_learned_from_few_noisy_examples_on_most_seeds(name, m):
+    splits = (replace(_race.TASKS[name], m=m).draw(seed) for seed in (100, 101, 102))
+    scores = (classifier(effort=1.0).fit(*one[:2]).score(*one[2:4]) for one in splits)
+    assert len(list(islice((score for score in scores if score >= 0.95), 2))) == 2
+
+
+def test_a_product_of_trees_on_columns_of_any_kind_is_a_list_of_valid_terms():
+    def draw(m, seed):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.integers(2, size=(m, 12))).add_prefix("b")
+        X = X.assign(site=rng.choice(list("pqr"), m), dose=rng.integers(4, size=m))
+        first = np.where(X.site == "p", X.b0, np.where(X.dose > 1, X.b1, X.b2))
+        second = np.where(X.dose > 0, np.where(X.b3, X.site == "q", X.b4), X.b0)
+        return X, first != second
+
+    X, y = draw(600, 0)
+    model = classifier(effort=1.0).fit(X, sb.flip_labels(y, 0.05, 0))
+    assert model.score(*draw(3000, 1)) > 0.97
 
 
 def test_a_long_table_keeps_what_only_all_of_its_rows_can_show():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 
-from smoothbook.benchmark._timing import peak_megabytes
+from smoothbook.benchmark.measurements._timing import peak_megabytes
 from smoothbook.interactions import solvers
 from smoothbook.interactions.design import set_nats, terms
 from smoothbook.interactions.objective import Bend, ClassLoss, Link, SquaredLoss, Tree, tree_nats

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import smoothbook as sb
-from smoothbook.benchmark import _additive, _interactions
+from smoothbook.benchmark.measurements import _additive, _interactions
 from smoothbook.interactions.report import add_intervals
 from tests.interactions.tables import classifier, fair_bits, noisy, patients, regressor
 from tests.naive import interactions as naive

@@ -8,8 +8,8 @@ import pytest
 import smoothbook as sb
 from smoothbook import benchmark
 from smoothbook._support import _progress
-from smoothbook.benchmark import _abstract
-from smoothbook.benchmark._timing import peak_megabytes
+from smoothbook.benchmark.measurements import _abstract
+from smoothbook.benchmark.measurements._timing import peak_megabytes
 from smoothbook.streams import _drawn, _supplied
 
 COINS = sb.ProductDistribution.uniform(32).perturb(0.4, rng=0)

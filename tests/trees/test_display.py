@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import smoothbook as sb
-from smoothbook.benchmark import _tree_speed
+from smoothbook.benchmark.measurements import _tree_speed
 
 
 def test_a_deep_tree_draws_cut_off():
