@@ -57,6 +57,7 @@ parts:
       - file: book/reference/tables
       - file: book/reference/interactions
       - file: book/reference/optimal-trees
+      - file: book/reference/benchmark-tables
       - file: book/reference/formats
       - file: book/reference/notation
       - file: book/reference/sources

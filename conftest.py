@@ -1,5 +1,7 @@
 """Settings shared by the tests and the docstring examples."""
 
+import signal
+
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
@@ -16,3 +18,11 @@ settings.load_profile("seeded")
 def _close_figures():
     yield
     plt.close("all")
+
+
+@pytest.fixture
+def ctrl_c_heard():
+    # A process that a shell starts in the background ignores SIGINT.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)

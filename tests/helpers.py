@@ -3,6 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.stats import binom
 
 import smoothbook as sb
 
@@ -67,3 +68,11 @@ class Binarising:
 
     def decision_function(self, X):
         return super().decision_function(self._binarise(X))
+
+
+def assert_rate_at_most(events, rate):
+    """Fail one time in 500 at this rate, and refuse a test too small to catch 2.5 times the rate."""
+    events = list(events)
+    most = binom.isf(0.002, len(events), rate)
+    assert binom.cdf(most, len(events), 2.5 * rate) < 0.1, "too few trials"
+    assert sum(events) <= most

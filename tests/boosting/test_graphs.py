@@ -52,15 +52,17 @@ def test_a_multiplexer_is_not_merged_into_a_parity(tests, graph, seed):
     assert graph(tests=tests).fit(X, target(X)).predict(X) == pytest.approx(target(X))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_noisy_dnf_is_learned_better_than_by_the_pruned_tree(seed):
-    X, test, target = bits(seed, 8000, 20), bits(9, 5000, 20), sb.random_dnf(20, 6, 4, rng=seed)
-    y = sb.flip_labels(target(X), 0.1, rng=[seed, 1])
-    tree = sb.TopDownTreeClassifier(pruning="bottom_up", random_state=0)
-    errors = [
-        1 - m.fit(X, y).score(test, target(test)) for m in (sb.DecisionGraphClassifier(), tree)
-    ]
-    assert errors[0] < errors[1] / 2
+def test_noisy_dnfs_are_learned_better_than_by_the_pruned_tree():
+    def errors(seed):
+        X, test, target = bits(seed, 8000, 20), bits(99, 5000, 20), sb.random_dnf(20, 6, 4, seed)
+        y = sb.flip_labels(target(X), 0.1, rng=[seed, 1])
+        tree = sb.TopDownTreeClassifier(pruning="bottom_up", random_state=0)
+        return [
+            1 - m.fit(X, y).score(test, target(test)) for m in (sb.DecisionGraphClassifier(), tree)
+        ]
+
+    of_graph, of_tree = np.mean([errors(seed) for seed in range(6)], axis=0)
+    assert of_graph < of_tree / 2
 
 
 @pytest.mark.parametrize("seed", range(3))

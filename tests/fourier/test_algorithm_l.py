@@ -13,7 +13,13 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import smoothbook as sb
 from smoothbook._support import _progress
-from tests.helpers import Binarising, assert_same_terms, random_distribution, seeds
+from tests.helpers import (
+    Binarising,
+    assert_rate_at_most,
+    assert_same_terms,
+    random_distribution,
+    seeds,
+)
 from tests.naive import fourier as naive
 
 
@@ -90,12 +96,10 @@ def test_the_printed_depth_allows_a_first_round_at_162755_examples():
 
 def test_the_noise_threshold_seldom_keeps_noise():
     coins = random_distribution(50, 0, largest=0.5)
-    samples = (coins.sample(2000, seed) for seed in range(200))
+    samples = (coins.sample(2000, seed) for seed in range(500))
     y = np.resize([-1, 1], 2000)
-    assert (
-        sum(len(sb.AlgorithmL(coins, None, "noise").fit(X, y).polynomial_) > 1 for X in samples)
-        < 22
-    )
+    fits = (sb.AlgorithmL(coins, None, "noise").fit(X, y) for X in samples)
+    assert_rate_at_most((len(fit.polynomial_) > 1 for fit in fits), 0.05)
 
 
 def test_a_failed_fit_leaves_the_earlier_model():

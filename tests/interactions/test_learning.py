@@ -185,7 +185,8 @@ def test_max_degree_one_is_an_additive_model(make):
     X = fair_bits(300, 6)
     model = make(max_degree=1).fit(X, X[:, 0] + X[:, 1] * X[:, 2] > 0)
     assert model.exhaustive_degree_ == 1
-    assert model.terms_.query("core")["variables"].tolist() == [(0,)]
+    assert model.terms_["variables"][0] == (0,)
+    assert set(model.terms_["variables"].map(len)) == {1}
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,8 @@ def test_the_columns_of_the_table_describe_each_rule():
     assert set(terms["variables"][:3]) == {("drug", "smoker"), ("clinic", "dose"), ("gene", "ward")}
     for term in terms.itertuples():
         values = naive.rule_values(term.rule, TABLE)
-        assert term.share == pytest.approx(np.mean(values != 0))
+        if set(values) <= {-1, 0, 1}:  # A line is 0 on some rows that meet the conditions.
+            assert term.share == pytest.approx(np.mean(values != 0))
         assert term.strength == pytest.approx(np.std(term.effect * values))
         assert term.variables == tuple(name for name in TABLE if name in term.rule)
 

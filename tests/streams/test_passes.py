@@ -1,5 +1,4 @@
 import _thread
-import signal
 import time
 
 import joblib
@@ -78,14 +77,6 @@ def test_memory_does_not_grow_with_the_stream(make, size):
     short, long = make(size), make(16 * size)
     fit(short)
     assert peak_megabytes(lambda: fit(long)) < 1 + peak_megabytes(lambda: fit(short))
-
-
-@pytest.fixture
-def ctrl_c_heard():
-    # A process that a shell starts in the background ignores SIGINT.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, inherited)
 
 
 @pytest.mark.usefixtures("ctrl_c_heard")

@@ -62,8 +62,8 @@ def trial(
     return any(names == triple if is_planted else len(names) > 1 for names in found["variables"])
 
 
-def false_confirmations(response: str, repeats: int, m: int = 1000) -> float:
-    """Return how often fresh rows of an additive target give p < 0.05 for an interaction.
+def false_confirmations(response: str, repeats: int, m: int = 1000) -> list[bool]:
+    """Mark the held-out sets of an additive target that give p < 0.05 for an interaction.
 
     The interaction is an AND of two bits that was real in the rows of the fit.
     """
@@ -78,9 +78,7 @@ def false_confirmations(response: str, repeats: int, m: int = 1000) -> float:
     X, y = draw(2, 5 * m)
     model = (_classifier if y.dtype == bool else _regressor)(weak_terms=False).fit(X, y)
     row = model.terms_["variables"].tolist().index((1, 11))
-    return float(
-        np.mean([model.intervals(*draw(0, m))["p_value"][row] < 0.05 for _ in range(repeats)])
-    )
+    return [model.intervals(*draw(0, m))["p_value"][row] < 0.05 for _ in range(repeats)]
 
 
 def standardised(values: np.ndarray) -> np.ndarray:

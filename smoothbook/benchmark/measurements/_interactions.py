@@ -135,7 +135,8 @@ def _rows(seeds: int, repeats: int) -> Iterator[Row]:
     yield false_alarms(repeats)
     yield from additive_designs(seeds)
     rates = [
-        _additive.false_confirmations(response, 2 * repeats) for response in _additive.RESPONSES
+        float(np.mean(_additive.false_confirmations(response, 2 * repeats)))
+        for response in _additive.RESPONSES
     ]
     case = "a term that is not there, on 6 scales"
     yield Row(case, "share with p < 0.05", float(np.mean(rates)), 12 * repeats, max(rates))

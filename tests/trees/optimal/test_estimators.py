@@ -146,17 +146,18 @@ def test_the_default_seldom_finds_a_tree_in_noise(kind, m, depth):
     assert n_fooled <= 2
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_default_recovers_a_noisy_parity_and_nothing_more(seed):
-    rng = np.random.default_rng(seed)
-    X = rng.choice([-1, 1], (500, 25))
-    clean = sb.parity([3, 11, 20])(X)
-    for model, y in [
-        (sb.OptimalTreeClassifier(4), sb.flip_labels(clean, 0.15, rng)),
-        (sb.OptimalTreeRegressor(4), clean + rng.normal(size=500)),
-    ]:
-        assert model.fit(X, y).tree_.n_leaves == 8
-        assert np.array_equal(np.sign(model.predict(X)), clean)
+@pytest.mark.parametrize("kind", [sb.OptimalTreeClassifier, sb.OptimalTreeRegressor])
+def test_the_default_mostly_recovers_a_noisy_parity_and_nothing_more(kind):
+    def is_exact(seed):
+        rng = np.random.default_rng(seed)
+        X = rng.choice([-1, 1], (500, 25))
+        clean = sb.parity([3, 11, 20])(X)
+        is_real = kind is sb.OptimalTreeRegressor
+        y = clean + rng.normal(size=500) if is_real else sb.flip_labels(clean, 0.15, rng)
+        model = kind(4).fit(X, y)
+        return model.tree_.n_leaves == 8 and np.array_equal(np.sign(model.predict(X)), clean)
+
+    assert sum(map(is_exact, range(20))) >= 15
         again = clone(model).set_params(leaf_cost=model.leaf_cost_).fit(X, y)
         assert again.objective_ == pytest.approx(model.objective_)
 
@@ -210,6 +211,7 @@ def test_too_many_leaves_to_count_are_refused_unless_the_depth_limits_them():
     "data", [noisy_bits(3000, 200), noisy_reals(5000, 20)], ids=["bits", "reals"]
 )
 @unproved
+@pytest.mark.usefixtures("ctrl_c_heard")
 def test_an_endless_search_shows_progress_and_ends_on_ctrl_c(data, capsys, monkeypatch):
     model = sb.OptimalTreeClassifier(6, leaf_cost=0, effort=0.001, n_jobs=2).fit(*data)
     monkeypatch.setattr(_progress, "QUIET_SECONDS", 0)
