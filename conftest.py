@@ -22,7 +22,7 @@ def _close_figures():
 
 @pytest.fixture
 def ctrl_c_heard():
-    # A process that a shell starts in the background ignores SIGINT.
+    """Heed SIGINT, which a process that a shell starts in the background ignores."""
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, inherited)

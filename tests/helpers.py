@@ -71,7 +71,7 @@ class Binarising:
 
 
 def assert_rate_at_most(events, rate):
-    """Fail one time in 500 at this rate, and refuse a test too small to catch 2.5 times the rate."""
+    """Fail one time in 500 at this rate. Refuse a test too small to catch 2.5 times the rate."""
     events = list(events)
     most = binom.isf(0.002, len(events), rate)
     assert binom.cdf(most, len(events), 2.5 * rate) < 0.1, "too few trials"

@@ -11,7 +11,7 @@ from smoothbook.benchmark.measurements import _abstract
 from smoothbook.benchmark.measurements._timing import peak_megabytes
 from smoothbook.streams import _drawn, _supplied
 
-COINS = sb.ProductDistribution.uniform(32).perturb(0.4, rng=0)
+COINS = sb.ProductDistribution(np.resize([0.1, -0.2, 0.35, -0.4], 32))
 TARGET = sb.parity([3, 14, 15])
 
 

@@ -59,7 +59,10 @@ class Description:
         low, high = edges[index : index + 2]
         margin = 0.05 * min(high - low, high if high < np.inf else low)
         slope = self._slope(prunings[index].totals[0], tree.loss)
-        return self.goal_at(min(max(slope, low + margin), high - margin)), prunings[index]
+        # `high` is huge if a small test lies above one that isolates a huge label. Another tree can
+        # do without the small test, so the cost must not rise with `high`.
+        least = low + min(margin, 3 * max(low, slope))
+        return self.goal_at(min(max(slope, least), high - margin)), prunings[index]
 
     def _worth(self, node: Branch) -> float:
         """Return the cost of a leaf at which a subtree just pays."""

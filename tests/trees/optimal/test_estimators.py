@@ -155,11 +155,11 @@ def test_the_default_mostly_recovers_a_noisy_parity_and_nothing_more(kind):
         is_real = kind is sb.OptimalTreeRegressor
         y = clean + rng.normal(size=500) if is_real else sb.flip_labels(clean, 0.15, rng)
         model = kind(4).fit(X, y)
+        again = clone(model).set_params(leaf_cost=model.leaf_cost_).fit(X, y)
+        assert again.objective_ == pytest.approx(model.objective_)
         return model.tree_.n_leaves == 8 and np.array_equal(np.sign(model.predict(X)), clean)
 
     assert sum(map(is_exact, range(20))) >= 15
-        again = clone(model).set_params(leaf_cost=model.leaf_cost_).fit(X, y)
-        assert again.objective_ == pytest.approx(model.objective_)
 
 
 def test_free_leaves_are_not_wasted():
@@ -236,12 +236,13 @@ def test_a_huge_label_is_no_excuse_for_a_false_proof():
     assert (model.is_optimal_, model.lower_bound_) == (False, 0)
 
 
+@unproved
 def test_a_large_label_does_not_make_the_default_drop_a_step():
     rng, x = np.random.default_rng(0), np.arange(100.0)
-    y = np.append(9999, (x[1:] > 50) + rng.normal(0, 0.05, 99))
-    assert sb.OptimalTreeRegressor().fit(x[:, None], y).predict([[30], [70]]) == pytest.approx(
-        [0, 1], abs=0.1
-    )
+    for _ in range(30):
+        y = np.append(9999, (x[1:] > 50) + rng.normal(0, 0.05, 99))
+        model = sb.OptimalTreeRegressor().fit(x[:, None], y)
+        assert model.predict([[30], [70]]) == pytest.approx([0, 1], abs=0.15)
 
 
 def test_a_cost_chosen_from_an_unfinished_search_is_not_passed_off_as_a_proof():
