@@ -85,6 +85,8 @@ def interruptibly(
 
     `cancel` must make the task end soon, as by setting a flag that its kernels read.
     """
+    if threading.current_thread() is not threading.main_thread():  # No Ctrl-C comes here.
+        return task()
     pool = ThreadPoolExecutor(1)
     try:
         future = pool.submit(task)

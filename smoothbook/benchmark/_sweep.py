@@ -95,7 +95,7 @@ def sweep(
         "seconds", the measures and "message". The status is "ok", "FAIL" (Algorithm L's) or
         "raised", and the message gives the cause. The error is the share of wrong test labels,
         or 1 − R² for quantities; a regressor given classes answers with the nearest. The seconds
-        are the CPU time of ``fit`` on its thread, with any compiling that it needed.
+        are the CPU time of ``fit``, with any compiling that it needed.
 
     Examples
     --------

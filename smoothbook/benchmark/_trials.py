@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import random
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -139,7 +140,10 @@ def _evaluate(
 ) -> tuple[dict[str, Any], np.ndarray]:
     """Return the outcome's values, and the test rows that were given the wrong class."""
     values: dict[str, Any] = {}
-    start = time.thread_time()
+    # A fit on the main thread may hand its search to another. Workers that are threads overlap.
+    is_main = threading.current_thread() is threading.main_thread()
+    clock = time.process_time if is_main else time.thread_time
+    start = clock()
     try:
         try:
             if split.regression and is_classifier(model):
@@ -149,7 +153,7 @@ def _evaluate(
                 )
             model.fit(split.X, split.y)
         finally:
-            values["seconds"] = round(time.thread_time() - start, 6)
+            values["seconds"] = round(clock() - start, 6)
         values["error"], wrong = _test_error(model, split)
     except Exception as problem:
         status = "FAIL" if isinstance(problem, SearchFailedError) else "raised"

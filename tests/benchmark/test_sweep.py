@@ -15,6 +15,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import smoothbook as sb
+from smoothbook._support import interruptibly
 from smoothbook.benchmark import (
     FamilyTask,
     Split,
@@ -146,6 +147,23 @@ def test_seconds_leave_out_waiting():
             return super().fit(X, y)
 
     assert 0 <= sweep(TASKS["own"], Sleepy(), seeds=1)["seconds"].item() < 0.25
+
+
+def test_seconds_count_a_search_that_runs_on_a_helper_thread():
+    def work():
+        start = time.thread_time()
+        while time.thread_time() < start + 0.1:
+            pass
+
+    class Searching(DummyClassifier):
+        def fit(self, X, y):
+            interruptibly(work, lambda: None, lambda: None)
+            return super().fit(X, y)
+
+    for n_jobs in (1, 2):
+        with joblib.parallel_config(backend="threading"):
+            results = sweep(TASKS["own"], Searching(), seeds=2, n_jobs=n_jobs)
+        assert results["seconds"].min() >= 0.1
 
 
 def test_a_setting_goes_only_to_those_that_have_it():

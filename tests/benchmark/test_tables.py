@@ -100,6 +100,8 @@ def test_a_saved_index_is_dropped_for_every_learner(tmp_path):
         (TEXT + "15%,Leeds,ill\n", "looks numeric"),
         (DOSE.sub(r"\g<0> mg", TEXT), "looks numeric"),
         (TEXT + "1,Leeds,Ill\n", "--case"),
+        (TEXT + "1,Leeds,ill.\n", "look alike"),
+        ("A title,,\n" + TEXT, "remove any lines above the header"),
         (TEXT + "1,Leeds,\n", "line 62 has no 'target'"),
         (TEXT + "1,Leeds,ill,extra\n", "line 62 has 4 cells"),
         (TEXT + "1,ill\n", "line 62 has 2 cells"),

@@ -2,6 +2,7 @@ import _thread
 import time
 
 import joblib
+import numpy as np
 import pytest
 
 import smoothbook as sb

@@ -34,10 +34,17 @@ class Dialect:
     case: str | None = None
 
 
-def read_table(path: Path, dialect: Dialect) -> pd.DataFrame:
-    """Return a column of numbers or of text for each name, indexed by the lines of the file."""
+def read_table(path: Path, label: str, dialect: Dialect) -> tuple[pd.DataFrame, pd.Series]:
+    """Return the columns and the labels, as numbers or text, indexed by the lines of the file."""
     cells = _read_cells(path, dialect)
-    return pd.DataFrame({name: _read_column(column, dialect) for name, column in cells.items()})
+    alike = [name for name in cells if name.casefold() == label.casefold()]
+    if label not in cells and len(alike) != 1:
+        raise ValueError(
+            f"it has no column {label!r} with values; its header begins {list(cells)[:3]}. Use "
+            "--label to name the labels, and remove any lines above the header."
+        )
+    table = pd.DataFrame({name: _read_column(column, dialect) for name, column in cells.items()})
+    return table, table.pop(label if label in cells else alike[0])
 
 
 def _read_cells(path: Path, dialect: Dialect) -> pd.DataFrame:
@@ -52,8 +59,8 @@ def _read_cells(path: Path, dialect: Dialect) -> pd.DataFrame:
         except csv.Error as error:
             raise ValueError(f"line {reader.line_num} may have an open quote: {error}.") from None
     lines = {number: line for number, line in numbered if any(line)}
-    if not lines:
-        raise ValueError("it is empty.")
+    if len(lines) < 2:
+        raise ValueError("it has 0 rows.")
     header = lines.pop(min(lines))
     _refuse_other_separator(header, dialect.separator)
     n_named = 1 + max(place for place, name in enumerate(header) if name)
@@ -115,13 +122,13 @@ def _plain_numerals(spellings: pd.Series, dialect: Dialect) -> pd.Series:
 
 
 def _read_words(cells: pd.Series, spellings: pd.Series, case: str | None) -> pd.Series:
-    folded = spellings.str.casefold()
+    folded = spellings.str.normalize("NFKC").str.casefold().str.rstrip(".\0")
     if case == "ignore":
-        return cells.str.casefold()
+        return cells.map(pd.Series(folded.to_numpy(), spellings))
     if case is None and folded.duplicated().any():
         alike = spellings[folded == folded[folded.duplicated()].iloc[0]].tolist()
         raise ValueError(
-            f"the column {cells.name!r} has {alike}, which differ only by case. Use --case ignore "
-            "if they are one value, or --case keep if they are not."
+            f"the column {cells.name!r} has {alike}, which look alike. Use --case ignore if they "
+            "are one value, or --case keep if they are not."
         )
     return cells.fillna(np.nan)

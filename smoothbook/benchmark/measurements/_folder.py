@@ -33,7 +33,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--encoding", default="utf-8", help="the files' encoding (default utf-8)")
     add("--missing", nargs="+", default=[], metavar="TEXT", help="cells that mean a missing value")
     add("--text", nargs="+", default=[], metavar="COLUMN", help="columns whose values are names")
-    add("--case", choices=["keep", "ignore"], help="for values that differ only by case")
+    add("--case", choices=["keep", "ignore"], help="for values that differ by case or a full stop")
 
 
 def read_tasks(
@@ -91,7 +91,7 @@ def read_folder(
         if name in tables:
             raise ValueError(f"Two files in {folder} would both be the table {name!r}.")
         try:
-            tables[name] = _separate_labels(read_table(path, dialect), label)
+            tables[name] = _checked(*read_table(path, label, dialect))
         except (ValueError, LookupError, OSError, EOFError, zlib.error) as error:
             raise ValueError(f"{path}: {error}") from None
     if not tables:
@@ -99,22 +99,14 @@ def read_folder(
     return tables
 
 
-def _separate_labels(table: pd.DataFrame, label: str) -> tuple[pd.DataFrame, pd.Series]:
-    if len(table) < _FEWEST_ROWS:
-        raise ValueError(f"it has {len(table)} rows, and a benchmark needs {_FEWEST_ROWS}.")
-    alike = [name for name in table if name.casefold() == label.casefold()]
-    if label not in table and len(alike) != 1:
-        raise ValueError(
-            f"it has no column {label!r}; its header begins {list(table.columns[:3])}. Use --label "
-            "to name the labels, and remove any lines above the header."
-        )
-    label = label if label in table else alike[0]
-    for line in table.index[table[label].isna()]:
-        raise ValueError(f"line {line} has no {label!r}. Fill it in, or delete the line.")
-    table = table.reset_index(drop=True)
-    X, y = table.drop(columns=label), table[label]
+def _checked(X: pd.DataFrame, y: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
+    if len(y) < _FEWEST_ROWS:
+        raise ValueError(f"it has {len(y)} rows, and a benchmark needs {_FEWEST_ROWS}.")
+    for line in y.index[y.isna()]:
+        raise ValueError(f"line {line} has no {y.name!r}. Fill it in, or delete the line.")
     if X.shape[1] == 0:
-        raise ValueError(f"it has no column but {label!r}.")
+        raise ValueError(f"it has no column but {y.name!r}.")
+    X, y = X.reset_index(drop=True), y.reset_index(drop=True)
     # Every learner gets the same columns, read from the whole table.
     columns, _ = Columns.learn(X)
     return X.drop(columns=X.columns[columns.identifiers]), y
