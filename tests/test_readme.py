@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pytest
 from scipy.stats import gmean
 
 from smoothbook.benchmark import examples_needed, load_results
+from smoothbook.benchmark.measurements._race import TASKS
 
 README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
 PROSE = " ".join(README.split())
@@ -31,16 +33,26 @@ def test_every_link_leads_to_a_file():
     assert [link for link in links if not (Path(__file__).parents[1] / link).is_file()] == []
 
 
-def test_the_table_of_examples_is_the_recorded_one():
-    needed = examples_needed(load_results("examples"))
-    for task, rows in needed.groupby("task"):
-        medians = rows.groupby("learner")["examples"].median()
+def test_the_table_of_examples_is_the_stored_one():
+    ratios = []
+    for task, rows in examples_needed(load_results("examples")).groupby("task"):
+        medians = np.exp(np.log(rows["examples"]).groupby(rows["learner"]).median())
         ours, lightgbm = medians[["InteractionClassifier", "LightGBM"]]
-        others = medians.drop(["InteractionClassifier", "LightGBM", "Algorithm L"])
-        line = (
-            f"| {task} | {ours:,.0f} | {lightgbm:,.0f} | {others.min():,.0f}, {others.idxmin()} |"
+        others, yardstick = (
+            medians.drop(["InteractionClassifier", "Algorithm L"]),
+            TASKS[task].yardstick(),
         )
-        assert line.lower() in README.lower()
+        sizes = " | ".join(f"{size:,.0f}" for size in (yardstick, ours, lightgbm, others.min()))
+        assert f"| {task} | {sizes}, {others.idxmin()} |".lower() in README.lower()
+        ratios.append(ours / yardstick)
+    assert f"needs {gmean(ratios):.1f} times the yardstick" in PROSE
+
+
+def test_the_false_alarms_are_the_stored_ones():
+    rows = load_results("finding").query("size == 0")
+    alarms = (rows["reported"] > 0).groupby(rows["learner"]).agg(["sum", "size"])
+    (ours, n_fits), theirs = alarms.loc["interaction learner"], alarms.loc["pair test", "sum"]
+    assert f"in {ours} fits of {n_fits}. A test of every pair does so in {theirs}," in PROSE
 
 
 def test_the_errors_on_public_tables_are_the_recorded_ones():
