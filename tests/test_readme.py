@@ -66,6 +66,18 @@ def test_the_errors_on_public_tables_are_the_recorded_ones():
     assert gaps.median() > 0
 
 
+def test_the_errors_of_prediction_are_the_stored_ones():
+    errors = load_results("prediction").query("m > 200").pivot_table("error", "task", "learner")
+    ratios = errors.div(errors["interaction learner"], axis=0).agg(gmean)
+    boosted, forest, process = ratios[["LightGBM", "random forest", "Gaussian process"]]
+    assert f"On {len(errors)} public tables of fitness" in PROSE
+    assert (
+        f"is {boosted:.2f} times ours as a geometric mean, and a random forest's {forest:.2f}"
+        in PROSE
+    )
+    assert f"does slightly better than we do, at {process:.2f}" in PROSE
+
+
 def test_the_speeds_are_the_recorded_ones():
     ratios = load_results("speed").query("against == 'scikit-learn'").set_index("case")["ratio"]
     bits, reals = ratios.filter(like="tree fit, 256 leaves")

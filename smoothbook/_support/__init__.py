@@ -14,7 +14,13 @@ from smoothbook._support._jit import inlined_kernel, kernel, kernel_input, lean_
 from smoothbook._support._palette import COLORS, SIGN_COLORS, learner_color
 from smoothbook._support._progress import progress_bar
 from smoothbook._support._refitting import all_or_nothing
-from smoothbook._support._storage import FilePath, load_json, save_json, write_atomically
+from smoothbook._support._storage import (
+    FilePath,
+    file_to_save,
+    load_json,
+    save_json,
+    write_atomically,
+)
 from smoothbook._support._threads import (
     interruptibly,
     map_threads,
@@ -35,6 +41,7 @@ __all__ = [
     "check_integer",
     "check_real",
     "estimator_rng",
+    "file_to_save",
     "inlined_kernel",
     "interruptibly",
     "kernel",

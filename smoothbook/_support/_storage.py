@@ -15,11 +15,17 @@ Stored = TypeVar("Stored")
 VERSION = 1
 
 
-def write_atomically(path: FilePath, text: str) -> None:
-    """Replace the file at `path` with `text`; a failure leaves the old file as it was."""
+def file_to_save(path: FilePath) -> Path:
+    """Follow any links, and check that the file's folder exists."""
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot save {path}: the folder {target.parent} does not exist.")
+    return target
+
+
+def write_atomically(path: FilePath, text: str) -> None:
+    """Replace the file at `path` with `text`; a failure leaves the old file as it was."""
+    target = file_to_save(path)
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         # Renaming ignores the old file's permissions, and so does os.access for root.

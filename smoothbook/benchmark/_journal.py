@@ -3,11 +3,10 @@
 import contextlib
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import filelock
 
-from smoothbook._support import FilePath, write_atomically
+from smoothbook._support import FilePath, file_to_save, write_atomically
 from smoothbook.benchmark._sweep_file import Row, to_line, to_text
 from smoothbook.benchmark._trials import Identity
 
@@ -17,11 +16,7 @@ def locked(path: FilePath | None) -> Iterator[None]:
     """Keep other sweeps from a file. The system lifts the lock if this process dies."""
     with contextlib.ExitStack() as stack:
         if path is not None:
-            file = Path(path).resolve()
-            if not file.parent.is_dir():
-                raise FileNotFoundError(
-                    f"Cannot save {path}: the folder {file.parent} does not exist."
-                )
+            file = file_to_save(path)
             try:
                 stack.enter_context(filelock.FileLock(file.with_name(f".{file.name}.lock"), 0))
             except filelock.Timeout:

@@ -199,7 +199,8 @@ def _check_one_value_per_seed(results: pd.DataFrame, shown: list[str], y: str) -
         if name not in shown and groups[name].nunique(dropna=False).max() > 1:
             raise ValueError(
                 f"The results have several values of {name!r}, which the plot would mix. Select "
-                f"one first, as in results[results[{name!r}] == ...]."
+                f"one first, as in results[results[{name!r}].isin([value, np.nan])]. The NaN keeps "
+                "the tasks and learners that lack this setting."
             )
 
 

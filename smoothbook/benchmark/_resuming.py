@@ -98,6 +98,11 @@ def _repeat_fits(
         stored, fresh = rows[trial.identity], repeated[trial.identity]
         key, fresh_key = Key.read(stored["key"]), Key.read(fresh["key"])
         is_alike = stored["status"] == fresh["status"] and _agree(stored, fresh, "error")
+        if not is_alike and key in (None, fresh_key) and _is_rounded(stored, fresh):
+            raise _DifferentSweepError(
+                f"the error {fresh['error']} of {_show(trial.labels)} has been rounded to "
+                f"{stored['error']}, as a spreadsheet does when it shows fewer digits"
+            )
         if not is_alike or key not in (None, fresh_key):
             raise _DifferentSweepError(_describe_change(trial, stored, fresh, key is None))
         if changed := [name for name in measures if not _agree(stored, fresh, name)]:
@@ -119,6 +124,12 @@ def _insensitivity(row: Row) -> tuple[bool, bool, float]:
 def _agree(one: Row, other: Row, name: str) -> bool:
     a, b = (float(row.get(name) or "nan") for row in (one, other))
     return math.isclose(a, b, rel_tol=1e-6, abs_tol=1e-9) or (math.isnan(a) and math.isnan(b))
+
+
+def _is_rounded(stored: Row, fresh: Row) -> bool:
+    decimals = len(stored["error"].partition(".")[2])
+    before, now = (float(row.get("error") or "nan") for row in (stored, fresh))
+    return decimals > 0 and abs(before - now) <= 0.5 * 10.0**-decimals
 
 
 def _describe_change(trial: Trial, stored: Row, fresh: Row, may_be_the_task: bool) -> str:

@@ -117,7 +117,8 @@ def sweep(
         check_real("until_error", until_error, 0, math.inf)
         if any(not trial.labels.get("m", "").isdigit() for trial in trials):
             raise ValueError(
-                "until_error needs sample sizes in the grid, as {'m': [100, 200, 400]}."
+                "until_error needs sample sizes in the grid, as {'m': [100, 200, 400]}, and every "
+                "task must have that parameter."
             )
     # One fit to a batch, and in any order, so that each is saved the moment that it is done.
     parallel = Parallel(n_jobs=n_jobs, batch_size=1, return_as="generator_unordered")
@@ -133,12 +134,16 @@ def sweep(
                 wanted = _wanted(trials, journal.rows, until_error, near_crossing)
                 waiting = [trial for trial in wanted if trial.identity not in journal.rows]
                 if not waiting:
-                    return to_frame(columns, [journal.rows[trial.identity] for trial in wanted])
+                    break
                 journal.begin()
                 bar.total = bar.n + len(waiting)
                 for identity, cells in run(waiting):
                     journal.add(identity, cells)
                     bar.update()
+    results = to_frame(columns, [journal.rows[trial.identity] for trial in wanted])
+    if until_error is not None:
+        results.attrs = {"until_error": until_error, "near_crossing": near_crossing}
+    return results
 
 
 def _wanted(
@@ -164,7 +169,9 @@ def examples_needed(results: pd.DataFrame, error: float = 0.05) -> pd.DataFrame:
     results : pandas.DataFrame
         The result of a :func:`sweep` whose grid has ``"m"``.
     error : float, default=0.05
-        The test error to reach.
+        The test error to reach. It cannot be less than the sweep's ``until_error``, and after
+        ``near_crossing`` it must be the same. A sweep's file records neither, so the rows of
+        :func:`load_sweep` are not checked for this.
 
     Returns
     -------
@@ -185,6 +192,12 @@ def examples_needed(results: pd.DataFrame, error: float = 0.05) -> pd.DataFrame:
         if name not in results:
             raise ValueError(f"results has no column {name!r}. Pass a sweep whose grid has 'm'.")
     is_enough = results["error"] <= check_real("error", error, 0, math.inf)
+    searched = results.attrs.get("until_error", error)
+    if error < searched or (error > searched and results.attrs["near_crossing"]):
+        raise ValueError(
+            f"The sweep searched for the error {searched}, and skipped sizes that decide the "
+            f"answer for {error}. Pass error={searched}, or sweep again."
+        )
     sizes = results.assign(examples=np.where(is_enough, results["m"], np.inf))
     series = [name for name in results.loc[:, :"seed"] if name != "m"]
     groups = sizes.groupby(series, sort=False, dropna=False)
@@ -211,6 +224,8 @@ def _name_each(what: str, things: Any) -> dict[str, Any]:
 
 def _check_kinds(tasks: Mapping[str, Any], learners: Mapping[str, Any]) -> None:
     for name, task in tasks.items():
+        if isinstance(task, type):
+            raise TypeError(f"A task must be an instance, as {task.__name__}(), and not a class.")
         if not isinstance(task, Task):
             raise TypeError(
                 f"The task {name!r} is a {type(task).__name__}. Wrap a function in TargetTask "

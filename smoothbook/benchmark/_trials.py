@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 from joblib import parallel_config
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.utils import column_or_1d
 from threadpoolctl import threadpool_limits
 
 from smoothbook.benchmark._cells import as_label, is_literal, to_cell
@@ -90,7 +92,8 @@ def _check_grid(grid: Iterable[str], tasks: Iterable[Task], learners: Iterable[A
         if name not in of_tasks | of_learners:
             raise ValueError(
                 f"The grid's {name!r} is not a parameter of any task or learner. They have: "
-                f"{', '.join(sorted(of_tasks | of_learners))}."
+                f"{', '.join(sorted(of_tasks | of_learners))}. The parameters of your own "
+                "Task are its fields, if it is a dataclass."
             )
 
 
@@ -186,7 +189,9 @@ def _prepare(learner: Any, seed: int) -> Any:
 
 def _test_error(model: Any, split: Split) -> tuple[float, np.ndarray]:
     """Return 1 − R² for quantities. For classes, return the share of wrong rows and mark them."""
-    y = np.asarray(split.y_test)
+    y = column_or_1d(split.y_test)
+    if pd.isna(y).any():
+        raise ValueError("Some test labels are missing. Leave those rows out of the task.")
     predicted = np.asarray(model.predict(split.X_test)).reshape(len(y))
     if split.regression:
         if np.ptp(y) == 0:
@@ -195,6 +200,11 @@ def _test_error(model: Any, split: Split) -> tuple[float, np.ndarray]:
     if is_regressor(model):  # Its answer is the class whose number is nearest.
         classes = np.unique(y)
         predicted = classes[np.abs(predicted[:, None] - classes.astype(float)).argmin(axis=1)]
+    if isinstance(predicted[0], str) != isinstance(y[0], str):
+        raise ValueError(
+            f"The learner answers '{predicted[0]}' and a test label is '{y[0]}', but only one is "
+            "text. Give the training and test labels the same type."
+        )
     return float(np.mean(predicted != y)), predicted != y
 
 

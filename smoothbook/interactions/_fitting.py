@@ -92,8 +92,8 @@ def _detectable_effect(
     """Return the effect at which a parity of the exhaustive degree is kept 80% of the time."""
     vocabulary = objective.design.vocabulary
     first_bits = searched[np.unique(vocabulary.column[searched], return_index=True)[1]]
-    pair = terms.constant(objective.settings.max_degree).repeat(2, axis=0)
-    pair[1, :degree] = 4 * first_bits[np.linspace(0, len(first_bits) - 1, degree).astype(int)]
+    parity = 4 * first_bits[np.linspace(0, len(first_bits) - 1, degree).astype(int)]
+    pair = terms.from_lists([[], parity], objective.settings.max_degree)
     curvature, spread = objective.linearise(model)[1], model.background.spread
     # The background takes up a share of any term, and a remainder does not give it back.
     free = 1.0 if spread is None else max(1 - curvature @ spread / objective.size, 0.05)

@@ -14,6 +14,7 @@ from smoothbook.tables._questions import Question
 from smoothbook.tables._readings import Numbers, Reading, tidy
 from smoothbook.tables._recognition import recognise
 from smoothbook.tables._repeats import group_equal_rows
+from smoothbook.tables._text import DOUBTFUL_DATE
 from smoothbook.tables._training import Rows, TrainingSet, read_training_set
 from smoothbook.tables._weights import (
     ClassWeight,
@@ -24,6 +25,7 @@ from smoothbook.tables._weights import (
 )
 
 __all__ = [
+    "DOUBTFUL_DATE",
     "BitEncoder",
     "ClassWeight",
     "Columns",

@@ -21,7 +21,7 @@ _THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 _TIME = r"(,?[T ]+\d{1,2}:\d\d.*)?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _ISO_DATE = rf"\d{{4}}[-/]\d\d?[-/]\d\d?{_TIME}|[12]\d{{3}}-(0[1-9]|1[0-2])"
-_OTHER_DATE = (
+DOUBTFUL_DATE = (
     rf"(\d\d?/\d\d?/(\d\d){{1,2}}|\d\d?[-.] ?\d\d?[-.] ?\d{{4}}|\d\d[-.]\d\d[-.]\d\d"
     rf"|\d{{4}}\.\d\d\.\d\d|\d\d?(st|nd|rd|th|\.)?[- ]?{_MONTH}[-, ]*(\d\d){{1,2}}"
     rf"|([a-z]+,? )?{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}){_TIME}"
@@ -54,7 +54,7 @@ def _spelled_reading(values: pd.Series, counts: pd.Series) -> Reading | None:
             matches.mean() >= _NEARLY_ALL or shares @ matches >= _NEARLY_ALL * shares.sum() > 0
         )
 
-    is_iso, is_other_date = spelled(_ISO_DATE), spelled(_OTHER_DATE)
+    is_iso, is_other_date = spelled(_ISO_DATE), spelled(DOUBTFUL_DATE)
     if prevails(is_iso | is_other_date):
         if is_other_date.any():
             raise ValueError(

@@ -2,9 +2,20 @@
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_diabetes
 
 from smoothbook.benchmark import examples_needed, load_results, sweep
-from smoothbook.benchmark.measurements import _effects, _examples, _finding, _race
+from smoothbook.benchmark.measurements import (
+    _effects,
+    _examples,
+    _finding,
+    _interactions,
+    _prediction,
+    _race,
+    _tables,
+)
+from smoothbook.benchmark.measurements._folder import read_tasks
+from smoothbook.datasets import tic_tac_toe
 from tests.benchmark.libraries import skip_without_library
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -53,6 +64,41 @@ def assert_current(experiments, rows):
 def test_stored_errors_are_what_the_code_gives(name, module, learner, count):
     skip_without_library(learner)
     assert_current(list(module.experiments(learner)), telling_rows(name, learner, count))
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    """The two benchmark tables that need no download, read as the command reads them."""
+    folder, (boards, x_won) = tmp_path_factory.mktemp("tables"), tic_tac_toe()
+    boards.assign(target=x_won).to_csv(folder / "tic-tac-toe.csv", index=False)
+    load_diabetes(as_frame=True, scaled=False).frame.to_csv(folder / "progression.csv", index=False)
+    return read_tasks(folder, quantities=["progression"])[0]
+
+
+@pytest.mark.parametrize("learner", _prediction.LEARNERS)
+def test_stored_predictions_are_what_the_code_gives(tables, learner):
+    skip_without_library(learner)
+    rows = load_results("prediction").query("task == 'progression' and learner == @learner")
+    count = 3 if learner == "interaction learner" else 1
+    assert_current(list(_prediction.experiments(tables, [200], learner)), rows[:count])
+
+
+@pytest.mark.parametrize("learner", _tables.LEARNERS)
+def test_stored_errors_by_size_are_what_the_code_gives(tables, learner):
+    skip_without_library(learner)
+    rows = load_results("tables").query("task == 'tic-tac-toe' and learner == @learner")
+    assert_current(list(_tables.experiments(tables, 2000, learner)), rows[:3])
+
+
+def test_the_interaction_learners_record_has_the_present_tasks():
+    cases = load_results("interactions").query("measure == 'error'")["case"].tolist()
+    tasks = [*_interactions.TASKS.items(), _interactions.LARGE]
+    assert cases == [_interactions.describe(*task) for task in tasks]
+
+
+def test_all_timings_come_from_one_machine():
+    timed = ["abstract", "interactions", "optimal", "scaling", "speed", "startup"]
+    assert len({load_results(name).attrs["hardware"] for name in timed}) == 1
 
 
 def test_a_changed_learner_is_noticed():

@@ -71,6 +71,17 @@ def test_the_flags_settle_what_is_doubtful(tmp_path):
         assert read(tmp_path, TEXT + "1,Leeds,Ill\n", case=case)["target"].nunique() == n_classes
 
 
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y"])
+def test_dates_are_read_in_the_form_that_is_given(tmp_path, form):
+    days = pd.Series(pd.date_range("2021-02-01", periods=8).repeat(5)).mask(lambda d: d.index == 7)
+    table = pd.DataFrame({"day": days, "target": [0, 1] * 20})
+    content = table.to_csv(index=False, date_format=form, na_rep="NA")
+    assert read(tmp_path, content, dates=form)["day"].tolist() == days.tolist()
+    for flags in ({}, {"dates": "%Y%m%d"}):
+        with pytest.raises(ValueError, match=r"'day' holds dates, but line 2 .*--dates"):
+            read(tmp_path, content, **flags)
+
+
 def test_many_whole_labels_must_be_called_classes_or_quantities(tmp_path):
     letters = "x,target\n" + "".join(f"{row % 5},{row % 26}\n" for row in range(260))
     with pytest.raises(ValueError, match="--classes 'trial' or --quantities 'trial'"):

@@ -13,10 +13,7 @@ WIDTH = 4
 
 
 def as_terms(*lists):
-    listed = terms.constant(WIDTH).repeat(len(lists), axis=0)
-    for row, factors in zip(listed, lists, strict=True):
-        row[: len(factors)] = sorted(4 * bit + kind for bit, kind in factors)
-    return listed
+    return terms.from_lists([[4 * bit + kind for bit, kind in one] for one in lists], WIDTH)
 
 
 def draw(seed, m, n=71, n_terms=20):

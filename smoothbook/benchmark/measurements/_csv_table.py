@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from smoothbook.tables import tidy
+from smoothbook.tables import DOUBTFUL_DATE, tidy
 
 # These mean a missing value among numbers. Among words they are words.
 _MISSING_NUMBERS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?"}
@@ -29,13 +29,14 @@ class Dialect:
     decimal: str = "."
     thousands: str = ""
     encoding: str = "utf-8"
+    dates: str | None = None
     missing: Collection[str] = ()
     text: Collection[str] = ()
     case: str | None = None
 
 
 def read_table(path: Path, label: str, dialect: Dialect) -> tuple[pd.DataFrame, pd.Series]:
-    """Return the columns and the labels, as numbers or text, indexed by the lines of the file."""
+    """Return the columns and the labels, as numbers, dates or text, indexed by line."""
     cells = _read_cells(path, dialect)
     alike = [name for name in cells if name.casefold() == label.casefold()]
     if label not in cells and len(alike) != 1:
@@ -100,7 +101,14 @@ def _read_column(cells: pd.Series, dialect: Dialect) -> pd.Series:
         numbers = pd.Series(pd.to_numeric(numerals).to_numpy(), filled)
         return cells.map(numbers)
     counts = cells.value_counts()[filled[filled.str.contains(r"\w").astype(bool)]]
-    if 2 * counts[counts.index.str.fullmatch(_NEARLY_A_NUMBER)].sum() >= max(counts.sum(), 1):
+
+    def are_mostly(pattern: str) -> bool:
+        matching = counts[counts.index.str.fullmatch(pattern, case=False)]
+        return 2 * matching.sum() >= max(counts.sum(), 1)
+
+    if are_mostly(DOUBTFUL_DATE):
+        return _read_dates(cells.where(cells.isin(filled)), dialect.dates)
+    if are_mostly(_NEARLY_A_NUMBER):
         stray = filled[~is_number].iloc[0]
         raise ValueError(
             f"the column {cells.name!r} looks numeric, but line {(cells == stray).idxmax()} has "
@@ -119,6 +127,16 @@ def _plain_numerals(spellings: pd.Series, dialect: Dialect) -> pd.Series:
         text = text.str.replace(mark, "", regex=True)
     swaps = {"−": "-", ".": dialect.decimal, dialect.decimal: "."}
     return text.str.translate(str.maketrans(swaps))
+
+
+def _read_dates(cells: pd.Series, form: str | None) -> pd.Series:
+    dates = pd.to_datetime(cells, format=form or "%Y-%m-%d", errors="coerce")
+    for line in cells.index[dates.isna() & cells.notna()]:
+        raise ValueError(
+            f"the column {cells.name!r} holds dates, but line {line} has {cells[line]!r}. Give "
+            "their one form, as in --dates %d/%m/%Y, or use --missing or --text."
+        )
+    return dates
 
 
 def _read_words(cells: pd.Series, spellings: pd.Series, case: str | None) -> pd.Series:

@@ -31,6 +31,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--decimal", default=".", help="the decimal mark (default .)")
     add("--thousands", default="", help="the mark between thousands (default none)")
     add("--encoding", default="utf-8", help="the files' encoding (default utf-8)")
+    add("--dates", metavar="FORM", help="how dates are written, as %%d/%%m/%%Y")
     add("--missing", nargs="+", default=[], metavar="TEXT", help="cells that mean a missing value")
     add("--text", nargs="+", default=[], metavar="COLUMN", help="columns whose values are names")
     add("--case", choices=["keep", "ignore"], help="for values that differ by case or a full stop")

@@ -43,7 +43,7 @@ TASKS = {
     "XOR of two trees of depth 3": _task("xor of trees", 3, 100, 0.3, 4_000),
     "2 bits addressing four 3-bit parities": _task("addressed parities", 2, 100, 0.5, 2_000),
 }
-_LARGE = "tree of depth 5", _task("tree", 5, 1_000, 0.3, 100_000)
+LARGE = "tree of depth 5", _task("tree", 5, 1_000, 0.3, 100_000)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -142,9 +142,9 @@ def _rows(seeds: int, repeats: int) -> Iterator[Row]:
     yield Row(case, "share with p < 0.05", float(np.mean(rates)), 12 * repeats, max(rates))
     yield coverage("classifier", 10 * repeats)
     yield coverage("regressor", 10 * repeats)
-    yield task_error(*_LARGE, 1)
-    X, y = _LARGE[1].draw(0)[:2]
-    yield Row(describe(*_LARGE), "peak MB", peak_megabytes(lambda: _fit(X, y)), 1)
+    yield task_error(*LARGE, 1)
+    X, y = LARGE[1].draw(0)[:2]
+    yield Row(describe(*LARGE), "peak MB", peak_megabytes(lambda: _fit(X, y)), 1)
 
 
 def _fit(X: np.ndarray, y: np.ndarray) -> InteractionClassifier:

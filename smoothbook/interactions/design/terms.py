@@ -4,6 +4,8 @@ A term is a product of factors, and a factor is ``4 * atom + kind``. A row holds
 increasing order and is filled up with `NONE`. A row with no factors is the constant 1.
 """
 
+from collections.abc import Collection, Iterable
+
 import numpy as np
 
 SIGN = 0  # +1 where the atom holds, and -1 elsewhere.
@@ -16,6 +18,12 @@ NONE = 2**30
 def constant(width: int) -> np.ndarray:
     """Return a list of one term, the constant."""
     return np.full((1, width), NONE, np.int32)
+
+
+def from_lists(lists: Iterable[Collection[int]], width: int) -> np.ndarray:
+    """Make a term of each list of factors, in any order."""
+    rows = [sorted(factors) + [NONE] * (width - len(factors)) for factors in lists]
+    return np.array(rows, np.int32).reshape(-1, width)
 
 
 def singles(factors: np.ndarray, width: int) -> np.ndarray:

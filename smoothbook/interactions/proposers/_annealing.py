@@ -12,7 +12,7 @@ from smoothbook.interactions.design import CALL_WORK, pack_lines, terms
 from smoothbook.interactions.design.terms import IF_PLUS, NONE
 from smoothbook.interactions.objective import Model, Objective
 from smoothbook.interactions.proposers._proposal import Proposal
-from smoothbook.interactions.proposers._shortlist import best_bits, some_rows
+from smoothbook.interactions.proposers._shortlist import shortlist
 from smoothbook.interactions.proposers._two_levels import two_levels
 
 _N_RULES, _WIDTH = 16, 6
@@ -47,12 +47,10 @@ class Annealing:
     def _anneal(self, is_covered: np.ndarray) -> np.ndarray:
         design, settings = self._objective.design, self._objective.settings
         rng = np.random.default_rng(0)
-        rows = some_rows(design, rng)
-        is_plus = design.bits.is_plus[self._searched].take(rows, axis=1)
+        rows, atoms, is_plus = shortlist(design, self._searched, is_covered, rng)
         is_covered = is_covered[rows]
-        bits = best_bits(is_plus, is_covered)
         # Literal 2b is bit b, and 2b + 1 is its opposite. A word holds rows of one class.
-        literals = np.stack([is_plus[bits], ~is_plus[bits]], axis=1).reshape(-1, len(rows))
+        literals = np.stack([is_plus, ~is_plus], axis=1).reshape(-1, len(rows))
         parts = [pack_lines(literals.compress(side, axis=1)) for side in (is_covered, ~is_covered)]
         lines = np.ascontiguousarray(np.concatenate(parts)[:, : len(literals)])
         step_work = 300 + len(literals) * (3 + 0.3 * len(lines)) + 2 * _N_RULES * len(lines)
@@ -67,10 +65,8 @@ class Annealing:
             _anneal(
                 lines, len(parts[0]), literal_nats, temperatures[span], draws, rules, best, least
             )
-        found = terms.constant(settings.max_degree).repeat(_N_RULES + 1, axis=0)
-        factors = 4 * self._searched[bits][best // 2] + IF_PLUS + best % 2
-        found[1:, : best.shape[1]] = np.sort(np.where(best < 0, NONE, factors), axis=1)
-        return terms.union(found)
+        factors = np.where(best < 0, NONE, 4 * atoms[best // 2] + IF_PLUS + best % 2)
+        return terms.union(terms.from_lists([[], *factors], settings.max_degree))
 
 
 @kernel

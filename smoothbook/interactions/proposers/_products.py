@@ -17,8 +17,8 @@ from smoothbook.interactions.objective import Model, Objective, Tree, tree_nats
 from smoothbook.interactions.proposers._gibbs import FIRST_LEAF, sample_products
 from smoothbook.interactions.proposers._paths import shortened_path
 from smoothbook.interactions.proposers._proposal import Proposal
-from smoothbook.interactions.proposers._shortlist import best_bits, some_rows
-from smoothbook.interactions.proposers._two_levels import two_levels
+from smoothbook.interactions.proposers._shortlist import shortlist
+from smoothbook.interactions.proposers._two_levels import is_in_upper_half, two_levels
 
 _FEWEST_TESTS = 4  # Fewer make a term or two, which the other proposers find.
 _SLIGHT = 30.0  # How far behind the model a product may look, and still be fitted.
@@ -44,46 +44,34 @@ class Products:
 
     def propose(self, model: Model, share: float, is_thorough: bool) -> list[Proposal]:
         """Return the product with the shortest description, as a whole model."""
-        objective, design, settings = (
-            self._objective,
-            self._objective.design,
-            self._objective.settings,
-        )
+        objective = self._objective
+        design, settings, loss = objective.design, objective.settings, objective.loss
         if self._has_run or not is_thorough or len(self._searched) < _FEWEST_TESTS:
             return []
         self._has_run = True
         if (found := two_levels(objective)) is None:
             return []
         is_high, levels = found
-        rng, y = np.random.default_rng(0), objective.loss.y
-        is_wrong = (
-            objective.loss.mean(model.score, model.link) > (y.min() + y.max()) / 2
-        ) != is_high
+        is_wrong = is_in_upper_half(loss.mean(model.score, model.link), loss.y) != is_high
         penalty = objective.terms_penalty(model) + model.background.penalty
         best, least = None, self._length(is_wrong.mean(), penalty) + _SLIGHT
-        rows = some_rows(design, rng)
-        is_plus = design.bits.is_plus[self._searched].take(rows, axis=1)
-        is_read = np.isin(self._searched, terms.atoms_of(model.terms))
-        bits = best_bits(is_plus, is_high[rows], is_read)
+        rng = np.random.default_rng(0)
+        rows, atoms, is_plus = shortlist(design, self._searched, is_high, rng, model)
         work = settings.effort * settings.product_work / settings.n_scores
-        for literals, error in sample_products(is_plus[bits], is_high[rows], work, rng):
-            first, second = (_read_tree(tree, self._searched[bits].tolist()) for tree in literals)
-            if (
-                first.tested
-                and second.tested
-                and len(first.tested + second.tested) >= _FEWEST_TESTS
-            ):
-                nats = sum(tree_nats(design.vocabulary, *tree[1:]) for tree in (first, second))
+        for literals, error in sample_products(is_plus, is_high[rows], work, rng):
+            pair = [_read_tree(tree, atoms.tolist()) for tree in literals]
+            n_tests = [len(tree.tested) for tree in pair]
+            if min(n_tests) and sum(n_tests) >= _FEWEST_TESTS:
+                nats = sum(tree_nats(design.vocabulary, *tree[1:]) for tree in pair)
                 if (length := self._length(error, 2 * nats)) < least:
-                    best, least = (list(self._multiply(first, second)), nats), length
+                    best, least = (pair, nats), length
         if best is None:
             return []
-        products, nats = best
+        pair, nats = best
+        products = list(self._multiply(*pair))
         if len(products) > settings.max_terms or max(map(len, products)) > settings.max_degree:
             return []
-        listed = terms.constant(settings.max_degree).repeat(len(products) + 1, axis=0)
-        for term, factors in zip(listed[1:], products, strict=True):
-            term[: len(factors)] = sorted(factors)
+        listed = terms.from_lists([[], *products], settings.max_degree)
         listed = terms.union(terms.standard_form(listed))
         values = design.take(rows).values(listed)
         effects = np.linalg.lstsq(values.T, levels[is_high[rows].astype(int)])[0]

@@ -6,6 +6,7 @@ justify that. The objective charges a tree once for each test, so its leaves are
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from smoothbook.interactions.design.terms import IF_MINUS, IF_PLUS
 from smoothbook.interactions.objective import ClassLoss, Model, Objective, Tree, tree_nats
 from smoothbook.interactions.proposers._paths import shortened_path
 from smoothbook.interactions.proposers._proposal import Proposal
-from smoothbook.interactions.proposers._shortlist import best_bits, some_rows
+from smoothbook.interactions.proposers._shortlist import Shortlist, shortlist
 from smoothbook.trees import WORK_PER_EFFORT, Nodes, OptimalTreeClassifier, OptimalTreeRegressor
 
 _FIRST_DEPTHS = 3, 4  # For real labels, whose search is slower, and for classes.
@@ -42,18 +43,16 @@ class Trees:
         bare = objective(self._bare)
         if isinstance(objective.loss, ClassLoss) and objective(model) < _LEAST_LEFT * bare:
             return []
-        rows = some_rows(objective.design, np.random.default_rng(0))
-        is_plus = objective.design.bits.is_plus[self._searched].take(rows, axis=1)
-        is_read = np.isin(self._searched, terms.atoms_of(model.terms))
-        bits = self._searched[best_bits(is_plus, objective.loss.y[rows], is_read)]
+        rng = np.random.default_rng(0)
+        seen = shortlist(objective.design, self._searched, objective.loss.y, rng, model)
         hopeful, rival = (bare - part * (bare - objective(model)) for part in settings.tree_rivalry)
         best, least = None, bare
-        last = min(_LAST_DEPTH, settings.max_degree, len(bits))
+        last = min(_LAST_DEPTH, settings.max_degree, len(seen.atoms))
         first = min(_FIRST_DEPTHS[isinstance(objective.loss, ClassLoss)], last)
         for depth in range(first, last + 1):
             before, learner = least, self._learner(depth)
             for work in (settings.tree_work, settings.long_tree_work):
-                found = self._search(learner, bits, rows, work)
+                found = self._search(learner, seen, work)
                 if found and (length := objective(found)) < least:
                     best, least = found, length
                 if learner.is_optimal_ or least == before or least > rival:
@@ -75,21 +74,19 @@ class Trees:
         kind = OptimalTreeClassifier if is_classes else OptimalTreeRegressor
         return kind(depth, n_jobs=self._objective.design.n_jobs, progress=False)
 
-    def _search(
-        self, learner: Any, bits: np.ndarray, rows: np.ndarray, work: float
-    ) -> Model | None:
+    def _search(self, learner: Any, seen: Shortlist, work: float) -> Model | None:
         """Fit the learner, and return its tree as a fitted model, unless it is tiny."""
         objective, settings, loss = self._objective, self._objective.settings, self._objective.loss
-        X, weights = objective.design.bits.is_plus[bits].take(rows, axis=1).T, loss.weights[rows]
+        X, y, weights = seen.is_plus.T, loss.y[seen.rows], loss.weights[seen.rows]
         # A tree of real labels would spend its leaves on a long tail, but not on its ranks.
-        y = loss.y[rows] if isinstance(loss, ClassLoss) else rankdata(loss.y[rows])
+        y = y if isinstance(loss, ClassLoss) else rankdata(y)
         # Copies are already folded together, so rows of equal weight are one observation each.
         is_even = bool(np.ptp(weights) == 0)
         effort = settings.effort * work / settings.n_scores / WORK_PER_EFFORT
         learner.set_params(effort=effort, counts=is_even)._fit(X, y, None if is_even else weights)
         if not _FEWEST_TESTS <= learner.tree_.n_tests <= settings.max_terms:
             return None
-        model = self._as_model(learner._grown.nodes, learner._grown.share, bits)
+        model = self._as_model(learner._grown.nodes, learner._grown.share, seen.atoms)
         return solvers.renoise(objective, solvers.refit(objective, model))
 
     def _as_model(self, nodes: Nodes, share: np.ndarray, bits: np.ndarray) -> Model:
@@ -109,10 +106,10 @@ class Trees:
             atom = bits[nodes.feature[test]]
             paths[nodes.left[test]] = [*paths[test], 4 * atom + IF_MINUS]
             paths[nodes.right[test]] = [*paths[test], 4 * atom + IF_PLUS]
-        listed = terms.constant(objective.settings.max_degree).repeat(is_term.sum() + 1, axis=0)
-        for term, node in zip(listed[1:], np.flatnonzero(is_term), strict=True):
-            path = shortened_path(objective.design, paths[node]) or paths[node]
-            term[: len(path)] = sorted(path)
+        leaves = [
+            shortened_path(objective.design, path) or path for path in compress(paths, is_term)
+        ]
+        listed = terms.from_lists([[], *leaves], objective.settings.max_degree)
         listed, tested = terms.standard_form(listed), bits[nodes.feature[tests]]
         depth = int(nodes.depths().max())
         tree = Tree(

@@ -8,10 +8,15 @@ _LEAST_BIMODAL = 0.8  # The share of a real target's variance that its two halve
 _SURE_LOG_ODDS = 2.5
 
 
+def is_in_upper_half(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Mark the values that are nearer to the largest label than to the smallest."""
+    return values > (y.min() + y.max()) / 2
+
+
 def two_levels(objective: Objective) -> tuple[np.ndarray, np.ndarray] | None:
     """Mark the high rows, and give a score for the low and the high, if two values nearly do."""
     y = objective.loss.y
-    is_high = y > (y.min() + y.max()) / 2
+    is_high = is_in_upper_half(y, y)
     if isinstance(objective.loss, ClassLoss):
         return is_high, np.array([-_SURE_LOG_ODDS, _SURE_LOG_ODDS])
     levels = np.array([y[~is_high].mean(), y[is_high].mean()])
