@@ -43,7 +43,8 @@ def test_the_table_of_examples_is_the_stored_one():
             TASKS[task].yardstick(),
         )
         sizes = " | ".join(f"{size:,.0f}" for size in (yardstick, ours, lightgbm, others.min()))
-        assert f"| {task} | {sizes}, {others.idxmin()} |".lower() in README.lower()
+        tied = others.index[others <= 1.001 * others.min()]
+        assert any(f"| {task} | {sizes}, {best} |".lower() in README.lower() for best in tied)
         ratios.append(ours / yardstick)
     assert f"needs {gmean(ratios):.1f} times the yardstick" in PROSE
 
