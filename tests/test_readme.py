@@ -61,6 +61,7 @@ def test_the_errors_on_public_tables_are_the_recorded_ones():
     ours, theirs = errors["interaction learner"], errors["LightGBM"]
     genes = "gametes_2way_1000_h0.4"
     assert f"our error is {ours[genes]:.2f} and LightGBM's is {theirs[genes]:.2f}." in PROSE
+    assert errors.loc[genes, "lasso"] == pytest.approx(ours[genes], abs=0.01)
     gaps = (ours - theirs)[~errors.index.str.startswith("gametes")]
     assert len(gaps) == 9
     assert gaps.abs().max() < 0.025
@@ -92,5 +93,6 @@ def test_the_speeds_of_the_exact_search_are_the_recorded_ones():
     assert rows["our_loss"].tolist() == pytest.approx(rows["their_loss"].tolist())
     means = rows.groupby(["case", "depth"])["ratio"].agg(gmean)
     four, five, reals = means["bits", 4], means["bits", 5], means["reals", 3]
-    assert f"{four:.0f} times faster at depth 4 and {five:.0f} times at depth 5" in PROSE
-    assert f"on real columns {reals:.0f} times faster" in PROSE
+    for ratio in (four, five):
+        assert f"{ratio:.0f} times faster than pystreed at depths 4 and 5" in PROSE
+    assert f"{reals:.0f} times faster than ConTree at depth 3" in PROSE

@@ -100,8 +100,9 @@ def _repeat_fits(
         is_alike = stored["status"] == fresh["status"] and _agree(stored, fresh, "error")
         if not is_alike and key in (None, fresh_key) and _is_rounded(stored, fresh):
             raise _DifferentSweepError(
-                f"the error {fresh['error']} of {_show(trial.labels)} has been rounded to "
-                f"{stored['error']}, as a spreadsheet does when it shows fewer digits"
+                f"the error {fresh['error']} of {_show(trial.labels)} is stored as "
+                f"{stored['error']}. Either it has been rounded, as a spreadsheet does when it "
+                f"shows fewer digits, or the learner {trial.labels['learner']} has changed"
             )
         if not is_alike or key not in (None, fresh_key):
             raise _DifferentSweepError(_describe_change(trial, stored, fresh, key is None))

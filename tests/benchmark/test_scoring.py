@@ -58,13 +58,13 @@ def test_examples_are_not_counted_for_an_error_that_was_not_searched(near_crossi
         examples_needed(results, error)
 
 
-def test_rounded_errors_are_not_blamed_on_the_learner(tmp_path):
+def test_rounding_is_named_as_a_cause_beside_the_learner(tmp_path):
     arguments = {"seeds": 1, "path": tmp_path / "sweep.csv"}
     (error,) = sweep(Signs(m=5), DecisionTreeClassifier(), **arguments)["error"]
     text = arguments["path"].read_text(encoding="utf-8")
     arguments["path"].write_text(text.replace(repr(error), f"{error:.2f}"), encoding="utf-8")
     assert load_sweep(arguments["path"])["error"][0] != error
-    with pytest.raises(ValueError, match="has been rounded"):
+    with pytest.raises(ValueError, match=r"has been rounded.*DecisionTreeClassifier has changed"):
         sweep(Signs(m=5), DecisionTreeClassifier(), **arguments)
 
 

@@ -166,3 +166,16 @@ def test_an_interaction_has_a_test_for_each_bit():
     X = np.random.default_rng(0).choice([-1, 1], (300, 8))
     _, model = next(LEARNERS["interaction learner"](False))
     assert count_tests(model.fit(X, X[:, :3].prod(axis=1))) == 3
+
+
+@pytest.mark.parametrize("labels", [("0", "1"), ("2.5", "7.25"), ("-3", "8")])
+def test_a_line_of_totals_is_not_taken_for_a_row(tmp_path, labels):
+    content = TEXT.replace("ill", labels[0]).replace("well", labels[1])
+    total = read(tmp_path, content)["target"].astype(float).sum()
+    with pytest.raises(ValueError, match="line 62 holds the total"):
+        read(tmp_path, content + f"63.75,Total,{total}\n")
+
+
+def test_signs_that_happen_to_add_up_to_the_last_are_rows(tmp_path):
+    content = TEXT.replace("ill", "-1").replace("well", "1") + "0.5,Leeds,1\n" * 2
+    assert len(read(tmp_path, content)) == 62

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import math
 import zlib
 from collections.abc import Collection
 from pathlib import Path
@@ -105,9 +106,19 @@ def _checked(X: pd.DataFrame, y: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
         raise ValueError(f"it has {len(y)} rows, and a benchmark needs {_FEWEST_ROWS}.")
     for line in y.index[y.isna()]:
         raise ValueError(f"line {line} has no {y.name!r}. Fill it in, or delete the line.")
+    if _ends_with_total(y):
+        raise ValueError(f"line {y.index[-1]} holds the total of {y.name!r}. Delete that line.")
     if X.shape[1] == 0:
         raise ValueError(f"it has no column but {y.name!r}.")
     X, y = X.reset_index(drop=True), y.reset_index(drop=True)
     # Every learner gets the same columns, read from the whole table.
     columns, _ = Columns.learn(X)
     return X.drop(columns=X.columns[columns.identifiers]), y
+
+
+def _ends_with_total(y: pd.Series) -> bool:
+    """Labels of -1 and 1 can add up to the last one by chance, so a total must be a new value."""
+    if y.dtype.kind not in "iuf":
+        return False
+    above, last = y.iloc[:-1], y.iloc[-1]
+    return math.isclose(above.sum(), last, rel_tol=1e-3) and not (above == last).any()
